@@ -1,0 +1,1 @@
+//! The Composer page and its worker.

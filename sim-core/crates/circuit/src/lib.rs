@@ -1,0 +1,1 @@
+//! One circuit type and one gate table, with readers and writers for OpenQASM and cQASM.

@@ -1,0 +1,1 @@
+//! Every ketlab figure, as SVG.

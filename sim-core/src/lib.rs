@@ -1,0 +1,1 @@
+//! The ketlab tool table and its records.
