@@ -1,1 +1,22 @@
-//! One circuit type and one gate table, with readers and writers for OpenQASM and cQASM.
+//! One circuit type and one gate table, with readers and writers for OpenQASM 2, OpenQASM 3 and
+//! cQASM 3.0.
+//!
+//! Qubits and bits are numbered through their registers in order of declaration. Number 0 is the
+//! lowest bit of a matrix index and the rightmost character of a bit string. Angles are in radians.
+
+mod angle;
+mod circuit;
+mod diagnostic;
+mod expr;
+mod gate;
+mod language;
+pub mod limits;
+mod value;
+
+pub use angle::format_angle;
+pub use circuit::{BitRegister, Circuit, Instruction, Op, Register, Variable};
+pub use diagnostic::{Diagnostic, Span};
+pub use expr::{Expr, Memory};
+pub use gate::{Control, GATES, Gate, GateOp};
+pub use language::Language;
+pub use value::{BinaryOp, EvalError, Function, Type, UnaryOp, Value};
