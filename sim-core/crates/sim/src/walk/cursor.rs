@@ -1,0 +1,262 @@
+//! One path through a program: where it is, and what its classical memory holds.
+
+use super::loops::LoopGuard;
+use super::program::Step;
+use super::{Backend, Program, Segment};
+use crate::Error;
+use ketlab_circuit::{Expr, GateOp, Memory, Span, Value};
+use std::collections::BTreeMap;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Classical {
+    pub step: usize,
+    /// False where the bit is deferred.
+    pub bits: Vec<bool>,
+    /// The wire whose measurement each undecided bit is waiting for.
+    pub deferred: BTreeMap<usize, usize>,
+    /// The wires that have been measured and have yet to collapse, even if their bit was overwritten.
+    measured: Vec<bool>,
+    variables: Vec<Value>,
+}
+
+impl Classical {
+    fn set(&mut self, bit: usize, value: bool) {
+        self.deferred.remove(&bit);
+        self.bits[bit] = value;
+    }
+
+    fn defer(&mut self, bit: usize, wire: usize) {
+        self.deferred.insert(bit, wire);
+        self.bits[bit] = false;
+        self.measured[wire] = true;
+    }
+
+    /// A wire that must collapse before `expr` has a value.
+    fn awaited(&self, expr: &Expr) -> Option<usize> {
+        let mut wire = None;
+        if !self.deferred.is_empty() {
+            expr.for_each_bit(&mut |bit| wire = wire.or_else(|| self.deferred.get(&bit).copied()));
+        }
+        wire
+    }
+
+    /// The wire of the deferred bit that `expr` merely copies, if it does.
+    fn copied(&mut self, expr: &Expr) -> Option<usize> {
+        let (mut source, mut reads) = (0, 0);
+        expr.for_each_bit(&mut |bit| (source, reads) = (bit, reads + 1));
+        let wire = *self.deferred.get(&source).filter(|_| reads == 1)?;
+        let follows = [true, false].map(|value| {
+            self.bits[source] = value;
+            expr.eval(self).is_ok_and(|result| result.is_true() == value)
+        });
+        (follows == [true; 2]).then_some(wire)
+    }
+
+    fn eval(&self, expr: &Expr, span: Span) -> Result<Value, Error> {
+        expr.eval(self).map_err(|error| Error::fault("evaluation", error.to_string(), span))
+    }
+
+    fn angle(&self, gate: &GateOp, expr: &Expr, span: Span) -> Result<f64, Error> {
+        let angle = self.eval(expr, span)?.as_f64();
+        if angle.is_finite() {
+            return Ok(angle);
+        }
+        let message = format!("an angle of {} is {angle}, but must be finite", gate.label());
+        Err(Error::fault("evaluation", message, span))
+    }
+}
+
+impl Memory for Classical {
+    fn bit(&self, bit: usize) -> bool {
+        self.bits[bit]
+    }
+
+    fn variable(&self, variable: usize) -> Value {
+        self.variables[variable]
+    }
+}
+
+/// A measurement with two possible outcomes, which the path cannot go on without.
+#[derive(Clone, Copy)]
+pub(crate) struct Fork {
+    wire: usize,
+    pub(super) chances: [f64; 2],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Stop {
+    Fork(Fork),
+    /// At the end of a loop's body.
+    Lap,
+    End,
+}
+
+#[derive(Clone)]
+pub(crate) struct Cursor<'p> {
+    pub(super) program: &'p Program<'p>,
+    pub(super) classical: Classical,
+    guard: LoopGuard,
+}
+
+impl<'p> Cursor<'p> {
+    pub fn new(program: &'p Program<'p>) -> Self {
+        let classical = Classical {
+            step: 0,
+            bits: vec![false; program.n_bits],
+            deferred: BTreeMap::new(),
+            measured: vec![false; program.n_wires()],
+            variables: vec![Value::default(); program.n_variables],
+        };
+        Self { program, classical, guard: LoopGuard::default() }
+    }
+
+    pub fn restart(&mut self, backend: &mut impl Backend) {
+        *self = Self::new(self.program);
+        backend.restart();
+    }
+
+    /// Runs to the next fork or to the end. The whole program would be `share` of the run's progress.
+    pub fn advance(&mut self, backend: &mut impl Backend, share: f64) -> Result<Stop, Error> {
+        loop {
+            match self.advance_one_lap(backend, share)? {
+                Stop::Lap => {}
+                stop => return Ok(stop),
+            }
+        }
+    }
+
+    /// As [`Cursor::advance`], but also stops on arriving at the end of a loop's body.
+    pub(super) fn advance_one_lap(
+        &mut self,
+        backend: &mut impl Backend,
+        share: f64,
+    ) -> Result<Stop, Error> {
+        let program = self.program;
+        let share_per_gate = share / program.n_gates.max(1) as f64;
+        while let Some((step, span)) = program.steps.get(self.classical.step) {
+            backend.meter().work(8)?;
+            if let Some(wire) = self.execute(step, *span, backend, share_per_gate)? {
+                let fork = Fork { wire, chances: backend.chances(wire)? };
+                let Some(impossible) = fork.chances.iter().position(|&chance| chance == 0.0) else {
+                    return Ok(Stop::Fork(fork));
+                };
+                self.collapse(backend, fork, impossible == 0)?;
+            } else if let Some((Step::Repeat { .. }, _)) = program.steps.get(self.classical.step) {
+                return Ok(Stop::Lap);
+            }
+        }
+        Ok(Stop::End)
+    }
+
+    /// Takes one side of the fork at which the path stopped.
+    pub(super) fn choose(
+        &mut self,
+        backend: &mut impl Backend,
+        fork: Fork,
+        outcome: bool,
+    ) -> Result<(), Error> {
+        self.guard.note_fork();
+        self.collapse(backend, fork, outcome)
+    }
+
+    /// Zeroes the local bits that nothing will read again, so that they do not keep equal paths apart.
+    pub(super) fn forget_spent_bits(&mut self) {
+        for &(bit, last_read) in &self.program.local_bits {
+            if last_read <= self.classical.step {
+                self.classical.set(bit, false);
+            }
+        }
+    }
+
+    fn collapse(
+        &mut self,
+        backend: &mut impl Backend,
+        fork: Fork,
+        outcome: bool,
+    ) -> Result<(), Error> {
+        backend.collapse(fork.wire, outcome, fork.chances[usize::from(outcome)])?;
+        let Classical { step, bits, deferred, measured, .. } = &mut self.classical;
+        measured[fork.wire] = false;
+        for (bit, _) in deferred.extract_if(.., |_, wire| *wire == fork.wire) {
+            bits[bit] = outcome;
+        }
+        if let Step::Reset { wire } = self.program.steps[*step].0 {
+            backend.clear(wire);
+            *step += 1;
+        }
+        Ok(())
+    }
+
+    /// Does a step and moves on, or returns a wire that has to collapse first.
+    fn execute(
+        &mut self,
+        step: &Step,
+        span: Span,
+        backend: &mut impl Backend,
+        share_per_gate: f64,
+    ) -> Result<Option<usize>, Error> {
+        let memory = &mut self.classical;
+        if let Step::SetBit { bit, value } = *step
+            && let Some(wire) = memory.copied(value)
+        {
+            memory.defer(bit, wire);
+            memory.step += 1;
+            return Ok(None);
+        }
+        let awaited = match *step {
+            Step::Gates(ref segment) => {
+                segment.disturbed.iter().copied().find(|&wire| memory.measured[wire])
+            }
+            Step::LateGate { gate, params } => {
+                let mut wires = gate.targets().iter().map(|&qubit| self.program.wire(qubit));
+                let disturbed = wires.find(|&wire| memory.measured[wire]);
+                disturbed.or_else(|| params.iter().find_map(|param| memory.awaited(param)))
+            }
+            Step::Reset { wire } => Some(wire),
+            Step::SetBit { value, .. }
+            | Step::SetVariable { value, .. }
+            | Step::JumpUnless { condition: value, .. } => memory.awaited(value),
+            _ => None,
+        };
+        if awaited.is_some() {
+            return Ok(awaited);
+        }
+
+        let mut next = memory.step + 1;
+        match *step {
+            Step::Gates(ref segment) => {
+                backend.apply(segment, share_per_gate * segment.gates.len() as f64)?
+            }
+            Step::LateGate { gate, params } => {
+                let angles = params.iter().map(|param| memory.angle(gate, param, span));
+                let gate = gate.with_params(&angles.collect::<Result<Vec<_>, _>>()?);
+                let touched = gate.qubits().iter().map(|&qubit| self.program.wire(qubit)).collect();
+                backend.apply(
+                    &Segment { gates: vec![&gate], touched, ..Segment::default() },
+                    share_per_gate,
+                )?;
+            }
+            Step::Measure { wire: Some(wire), bit } => memory.defer(bit, wire),
+            Step::Measure { wire: None, bit } => memory.set(bit, false),
+            // A reset is finished by the collapse that it waits for.
+            Step::Reset { .. } => {}
+            Step::SetBit { bit, value } => memory.set(bit, memory.eval(value, span)?.is_true()),
+            Step::SetVariable { variable, value } => {
+                memory.variables[variable] = memory.eval(value, span)?
+            }
+            Step::JumpUnless { condition, to } => {
+                if !memory.eval(condition, span)?.is_true() {
+                    next = to;
+                }
+            }
+            Step::Jump { to } => next = to,
+            Step::Repeat { to } => {
+                self.guard.lap(memory, backend, self.program.n_wires(), span)?;
+                next = to;
+            }
+            Step::Fail { message } => return Err(Error::fault("failed", message.to_owned(), span)),
+        }
+        memory.step = next;
+        Ok(None)
+    }
+}
