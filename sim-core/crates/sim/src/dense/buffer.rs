@@ -41,6 +41,7 @@ impl Buffer {
     pub fn rows_mut(&mut self, count: usize) -> &mut [Row] {
         match self {
             Self::Heap(heap) => {
+                assert!(count <= heap.capacity(), "a state never outgrows its buffer");
                 heap.resize(count.max(heap.len()), Row::ZERO);
                 &mut heap[..count]
             }

@@ -32,8 +32,13 @@ impl<T: Real> Engine<T> {
     /// The sizes are numbers of row bits.
     pub fn new(tile_bits: usize, run_bits: usize, dispatch: fn(Job<T>)) -> Self {
         let lane_bits = T::LANE_BITS;
-        let shape =
-            Shape { lane_bits, run_bits: lane_bits + run_bits, tile_bits: lane_bits + tile_bits };
+        let tidy_every = T::FLUSH_EVERY;
+        let shape = Shape {
+            tidy_every,
+            lane_bits,
+            run_bits: lane_bits + run_bits,
+            tile_bits: lane_bits + tile_bits,
+        };
         Self { shape, dispatch, scratch: Mutex::default() }
     }
 
@@ -92,7 +97,7 @@ impl<T: Real> Sweep<'_, T> {
         let used = length >> self.pass.new_bits;
         let steps = &self.pass.steps;
         let work = |rows: &mut [Row]| {
-            (self.engine.dispatch)(Job { steps, rows, used, tile, precision: PhantomData })
+            (self.engine.dispatch)(Job { steps, rows, used, tile, precision: PhantomData });
         };
         if let [rows] = runs.as_mut_slice() {
             work(rows);

@@ -11,8 +11,10 @@
 use super::bits::{Condition, extract, ones, subsets};
 use super::row::{Real, Row};
 use super::step::{Guard, Step, TABLE_BITS, Table, Turn};
+use bytemuck::cast_slice_mut;
 use num_complex::{Complex, Complex64};
 use pulp::{Simd, WithSimd};
+use std::array::from_fn;
 use std::marker::PhantomData;
 
 const TABLE_ROWS: usize = 1 << TABLE_BITS;
@@ -43,6 +45,7 @@ impl<T: Real> WithSimd for Job<'_, T> {
                     self.rows[used..2 * used].fill(Row::ZERO);
                     used *= 2;
                 }
+                &Step::Tidy { scale } => kernels.tidy(rows, scale),
                 &Step::Exchange { lane_bit, row } => {
                     for block in rows.chunks_exact_mut(2 * row) {
                         let (zeros, ones) = block.split_at_mut(row);
@@ -50,7 +53,7 @@ impl<T: Real> WithSimd for Job<'_, T> {
                     }
                 }
                 Step::Diagonal { rows: condition, table } => {
-                    kernels.diagonal(rows, *condition, table, &mut phases[0])
+                    kernels.diagonal(rows, *condition, table, &mut phases[0]);
                 }
                 Step::Turn(turn) => kernels.turn(rows, turn, &mut phases[0]),
                 Step::Turns(turns) => kernels.turns(rows, turns, &mut phases),
@@ -75,21 +78,28 @@ impl<T: Real> WithSimd for Job<'_, T> {
 /// Exchanges a lane bit with the row bit that is 0 in `zeros` and 1 in `ones`.
 #[inline(always)]
 pub(super) fn exchange<T>(zeros: &mut [Row], ones: &mut [Row], lane_bit: usize) {
+    // These are the forms that the compiler turns into shuffles and shifts.
     #[inline(always)]
     fn in_blocks<const WORDS: usize>(zeros: &mut [Row], ones: &mut [Row]) {
-        for (zero, one) in zeros.iter_mut().zip(ones) {
-            let (a, b) = (zero.0, one.0);
-            for i in 0..32 {
-                zero.0[i] = if i & WORDS == 0 { a[i] } else { b[i ^ WORDS] };
-                one.0[i] = if i & WORDS == 0 { a[i ^ WORDS] } else { b[i] };
-            }
+        let zeros = cast_slice_mut::<_, [f64; 8]>(zeros);
+        for (zero, one) in zeros.iter_mut().zip(cast_slice_mut::<_, [f64; 8]>(ones)) {
+            let (a, b) = (*zero, *one);
+            *zero = from_fn(|i| if i & WORDS == 0 { a[i] } else { b[i ^ WORDS] });
+            *one = from_fn(|i| if i & WORDS == 0 { a[i ^ WORDS] } else { b[i] });
         }
     }
     match size_of::<T>() << lane_bit {
-        4 => in_blocks::<1>(zeros, ones),
-        8 => in_blocks::<2>(zeros, ones),
-        16 => in_blocks::<4>(zeros, ones),
-        _ => in_blocks::<8>(zeros, ones),
+        4 => {
+            let zeros = cast_slice_mut::<_, u64>(zeros);
+            for (zero, one) in zeros.iter_mut().zip(cast_slice_mut::<_, u64>(ones)) {
+                let difference = (zero.to_le() >> 32 ^ one.to_le()) & 0xffff_ffff;
+                *zero ^= u64::from_le(difference << 32);
+                *one ^= u64::from_le(difference);
+            }
+        }
+        8 => in_blocks::<1>(zeros, ones),
+        16 => in_blocks::<2>(zeros, ones),
+        _ => in_blocks::<4>(zeros, ones),
     }
 }
 
@@ -202,6 +212,15 @@ impl<T: Real, S: Simd> Kernels<T, S> {
     fn scale(self, row: &mut Row, factors: &Row) {
         for v in 0..Self::VECTORS {
             Self::store(row, v, self.mul(Self::load(factors, v), Self::load(row, v)));
+        }
+    }
+
+    #[inline(always)]
+    fn tidy(self, rows: &mut [Row], scale: f64) {
+        let s = self.simd;
+        let (scale, up, down) = (T::splat(s, scale), T::splat(s, T::FLUSH), T::splat(s, -T::FLUSH));
+        for part in cast_slice_mut(rows) {
+            *part = T::add(s, T::mul_add(s, *part, scale, up), down);
         }
     }
 

@@ -31,7 +31,15 @@ pub(super) struct Layout {
 impl Layout {
     /// The wires that are in the state.
     pub fn present(&self) -> u64 {
-        mask_of((0..self.places.len()).filter(|&wire| self.places[wire].position().is_some()))
+        self.wires_below(self.width)
+    }
+
+    /// The wires at the lowest `count` bits of the index.
+    pub fn wires_below(&self, count: usize) -> u64 {
+        mask_of(
+            (0..self.places.len())
+                .filter(|&wire| self.places[wire].position().is_some_and(|at| at < count)),
+        )
     }
 
     /// The index bits of those of `wires` that are in the state.

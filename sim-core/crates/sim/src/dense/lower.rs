@@ -2,84 +2,102 @@
 
 use super::bits::{Condition, extract, low, ones};
 use super::layout::{Layout, Place};
-use super::op::{Action, Op, Term};
+use super::op::{Action, Op, Order, Term};
 use super::step::{Guard, Pass, Step, TABLE_BITS, Table, Turn, transposition};
 use num_complex::Complex64;
+use std::collections::VecDeque;
 
 /// Turns lengthen the state. It is scaled back at this length, well within the range of f32.
 const MAX_GROWTH: f64 = (1u64 << 50) as f64;
-/// How many operations ahead to look for the next use of a slot.
-const LOOKAHEAD: usize = 48;
+/// How many operations ahead to look when trying to spare an exchange of lanes.
+const LOOKAHEAD: usize = 64;
 
-/// Sizes, as numbers of index bits.
+/// What a plan needs to know of the engine. Sizes are numbers of index bits.
 #[derive(Clone, Copy)]
-#[expect(clippy::struct_field_names, reason = "the suffix is the unit")]
 pub(super) struct Shape {
     pub lane_bits: usize,
     /// A tile is made of contiguous runs at least this long.
     pub run_bits: usize,
     pub tile_bits: usize,
+    /// In steps.
+    pub tidy_every: usize,
+}
+
+impl Shape {
+    /// The bits of a tile in which an operation has this many targets.
+    pub fn room(self, targets: u32) -> usize {
+        self.tile_bits.max(self.run_bits + targets as usize)
+    }
+}
+
+/// What has built up over the steps of a plan.
+pub(super) struct Drift {
+    /// The factor by which they lengthen the state.
+    pub growth: f64,
+    pub steps_since_tidy: usize,
 }
 
 pub(super) struct PassBuilder<'a> {
     layout: &'a mut Layout,
-    growth: &'a mut f64,
+    drift: &'a mut Drift,
     lane_bits: usize,
+    tidy_every: usize,
     /// The index bits that vary within a tile, lanes included.
     tile: u64,
     /// The other index bits.
     outer: u64,
-    /// The targets of the operations still to come, the next one last.
-    upcoming: Vec<u64>,
+    upcoming: VecDeque<Op>,
     steps: Vec<Step>,
 }
 
 impl<'a> PassBuilder<'a> {
-    pub fn new(layout: &'a mut Layout, growth: &'a mut f64, shape: Shape, ops: &[Op]) -> Self {
+    pub fn new(
+        layout: &'a mut Layout,
+        drift: &'a mut Drift,
+        shape: Shape,
+        ops: VecDeque<Op>,
+    ) -> Self {
         let targets = ops.iter().fold(0, |all, op| all | op.targets);
         let joining = (targets & !layout.present()).count_ones() as usize;
+        let widest = ops.iter().map(|op| op.targets.count_ones()).max().unwrap_or(0);
         let all = low(layout.width);
         let vacant = all & !layout.occupied();
         let mut tile = layout.positions(targets) | vacant | all & low(shape.run_bits);
         // Spare room goes to the lowest bits, which lengthens the runs.
-        let spare = shape.tile_bits.saturating_sub(tile.count_ones() as usize + joining);
+        let spare = shape.room(widest).saturating_sub(tile.count_ones() as usize + joining);
         ones(all & !tile).take(spare).for_each(|position| tile |= 1 << position);
-        let upcoming = ops.iter().rev().map(|op| op.targets).collect();
         Self {
             layout,
-            growth,
+            drift,
             lane_bits: shape.lane_bits,
+            tidy_every: shape.tidy_every,
             tile,
             outer: all & !tile,
-            upcoming,
+            upcoming: ops,
             steps: Vec::new(),
         }
     }
 
-    pub fn build(mut self, ops: Vec<Op>) -> Pass {
+    pub fn build(mut self) -> Pass {
         let width = self.layout.width;
         let mut phases = Vec::new();
-        let mut ops = ops.into_iter().peekable();
-        while let Some(op) = ops.next() {
-            self.upcoming.pop();
+        while let Some(op) = self.next() {
             if let Action::Phase(term) = op.action {
                 phases.push(term);
                 continue;
             }
             self.diagonal(&std::mem::take(&mut phases));
-            // Making room for the next turn too lets the two share a sweep.
-            let is_turn = |op: &Op| matches!(op.action, Action::Turn { .. });
-            let next = ops
-                .peek()
-                .filter(|next| is_turn(next) && is_turn(&op) && !self.can_pair(op.targets));
-            self.make_rows(op.targets | next.map_or(0, |next| next.targets));
+            self.tidy();
+            let steps = self.steps.len();
+            self.make_rows(op.targets | self.partner(&op));
             match op.action {
                 Action::Turn { target, tangent, terms } => self.turn(target, tangent, terms),
                 Action::Matrix { targets, control, entries } => {
-                    self.matrix(&targets, control, entries)
+                    self.matrix(&targets, control, entries);
                 }
                 Action::Phase(_) => {}
             }
+            self.drift.steps_since_tidy += self.steps.len() - steps;
         }
         self.diagonal(&phases);
         Pass {
@@ -87,6 +105,39 @@ impl<'a> PassBuilder<'a> {
             row_bits: self.layout.width - self.lane_bits,
             new_bits: self.layout.width - width,
             steps: self.steps,
+        }
+    }
+
+    /// The first operation that needs no exchange of lanes, or else the first of all.
+    fn next(&mut self) -> Option<Op> {
+        let first = self.upcoming.front()?;
+        let mut index = 0;
+        if self.layout.positions(first.targets) & low(self.lane_bits) != 0 {
+            let rows = self.layout.present() & !self.layout.wires_below(self.lane_bits);
+            let mut order = Order::default();
+            let ready = |op: &Op| order.admits(op, rows);
+            index = self.upcoming.iter().take(LOOKAHEAD).position(ready).unwrap_or(0);
+        }
+        self.upcoming.remove(index)
+    }
+
+    /// The target of the next turn, if `op` is a turn that opens a sweep which the two could share.
+    fn partner(&self, op: &Op) -> u64 {
+        let is_turn = |op: &Op| matches!(op.action, Action::Turn { .. });
+        let next = self.upcoming.front().filter(|next| is_turn(op) && is_turn(next));
+        next.filter(|_| !self.is_rows(op.targets)).map_or(0, |next| next.targets)
+    }
+
+    fn is_rows(&self, slots: u64) -> bool {
+        (self.layout.positions(slots) >> self.lane_bits).count_ones() == slots.count_ones()
+    }
+
+    fn tidy(&mut self) {
+        let too_long = self.drift.growth > MAX_GROWTH;
+        if too_long || self.drift.steps_since_tidy >= self.tidy_every {
+            let scale = if too_long { MAX_GROWTH.recip() } else { 1.0 };
+            *self.drift = Drift { growth: self.drift.growth * scale, steps_since_tidy: 0 };
+            self.steps.push(Step::Tidy { scale });
         }
     }
 
@@ -134,8 +185,8 @@ impl<'a> PassBuilder<'a> {
             }
             // The lane goes to whichever row bit can do without being a target for longest.
             let mut candidates = self.tile & !low(self.lane_bits) & !self.layout.positions(slots);
-            for &targets in self.upcoming.iter().rev().take(LOOKAHEAD) {
-                let unused = candidates & !self.layout.positions(targets);
+            for op in self.upcoming.iter().take(LOOKAHEAD) {
+                let unused = candidates & !self.layout.positions(op.targets);
                 if unused == 0 {
                     break;
                 }
@@ -166,14 +217,6 @@ impl<'a> PassBuilder<'a> {
         });
     }
 
-    /// Whether the last step is a lone turn that a turn of this slot could join.
-    fn can_pair(&self, slot_mask: u64) -> bool {
-        let position = self.layout.positions(slot_mask) & !low(self.lane_bits);
-        let other =
-            |turn: &Turn| position != 0 && turn.target != self.row(position.ilog2() as usize);
-        matches!(self.steps.last(), Some(Step::Turn(turn)) if other(turn))
-    }
-
     fn turn(&mut self, slot: usize, tangent: f64, terms: Vec<Term>) {
         let mut bits = 0;
         let mut factors = Vec::with_capacity(terms.len());
@@ -187,17 +230,14 @@ impl<'a> PassBuilder<'a> {
                 surplus.push(Term { condition: term.condition.and(slot, true), ..term });
             }
         }
-        if *self.growth > MAX_GROWTH {
-            surplus.push(Term { condition: Condition::ALWAYS, factor: MAX_GROWTH.recip().into() });
-            *self.growth /= MAX_GROWTH;
-        }
         self.diagonal(&surplus);
-        *self.growth *= (1.0 + tangent * tangent).sqrt();
+        self.drift.growth *= (1.0 + tangent * tangent).sqrt();
 
         let turn =
             Turn { target: self.row(self.position(slot)), tangent, table: table(bits, factors) };
-        let pairs = self.can_pair(1 << slot);
-        let step = match self.steps.pop_if(|_| pairs) {
+        let pairs =
+            |last: &mut Step| matches!(last, Step::Turn(first) if first.target != turn.target);
+        let step = match self.steps.pop_if(pairs) {
             Some(Step::Turn(first)) => Step::Turns([first, turn]),
             _ => Step::Turn(turn),
         };

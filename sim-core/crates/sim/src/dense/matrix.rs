@@ -59,7 +59,9 @@ impl<const N: usize> Mul for Matrix<N> {
     type Output = Self;
 
     fn mul(self, other: Self) -> Self {
-        Self::from_fn(|row, column| (0..N).map(|k| self.0[row][k] * other.0[k][column]).sum())
+        Self::from_fn(|row, column| {
+            (0..N).fold(Complex64::ZERO, |sum, k| sum + self.0[row][k] * other.0[k][column])
+        })
     }
 }
 

@@ -164,7 +164,7 @@ impl<T: Real> State<T> {
                 }
                 let (row, bin) = (&rows[(high | rest) as usize], bins.row(rest as usize));
                 (0..T::LANES).for_each(|lane| {
-                    sums[(bin | bins.lanes[lane]) as usize] += row.get::<T>(lane).norm_sqr()
+                    sums[(bin | bins.lanes[lane]) as usize] += row.get::<T>(lane).norm_sqr();
                 });
             }
             let high = outcomes.row(high as usize);

@@ -198,3 +198,24 @@ impl<T: Real> Backend for StateVector<'_, T> {
         self.state.equals(saved, self.meter)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tests::build::{circuit, gate};
+    use crate::walk::Cursor;
+
+    #[test]
+    fn amplitudes_that_fade_away_become_zero_and_not_subnormal() {
+        // With k qubits flipped, an amplitude starts near 1e-4 to the power k.
+        let turns = (0..14).map(|qubit| gate("rx", &[2e-4], &[qubit]));
+        let mixing = (0..200).map(|i| gate("cx", &[], &[i % 14, (i + 1) % 14]));
+        let circuit = circuit(14, 0, turns.chain(mixing));
+        let (program, meter) = (Program::new(&circuit), Meter::start(&|_, _| true).unwrap());
+        let mut vector = StateVector::new(Engine::<f32>::default(), &program, &meter).unwrap();
+        Cursor::new(&program).advance(&mut vector, 1.0).unwrap();
+        let parts: &[f32] = bytemuck::cast_slice(vector.state.rows());
+        assert_eq!(parts.iter().filter(|part| part.is_subnormal()).count(), 0);
+        assert!(parts.iter().any(|part| (1e-13..1e-11).contains(&part.abs())));
+    }
+}

@@ -58,6 +58,31 @@ impl Op {
     }
 }
 
+/// Goes through operations in order, keeping track of those that are left for later.
+#[derive(Default)]
+pub(super) struct Order {
+    /// The slots that those mix.
+    mixed: u64,
+    /// The slots that those mix or read.
+    pub used: u64,
+}
+
+impl Order {
+    pub fn is_free(&self, op: &Op) -> bool {
+        op.targets & self.used == 0 && op.reads & self.mixed == 0
+    }
+
+    /// Whether the next operation can be done now, with targets among `slots`.
+    pub fn admits(&mut self, op: &Op, slots: u64) -> bool {
+        let admitted = op.targets & !slots == 0 && self.is_free(op);
+        if !admitted {
+            self.mixed |= op.targets;
+            self.used |= op.targets | op.reads;
+        }
+        admitted
+    }
+}
+
 /// Holds back diagonal terms, so that they gather, and the first operation on a slot that is not
 /// in the state yet, so that the state stays small.
 pub(super) struct Queue {

@@ -46,6 +46,11 @@ impl Row {
 /// A precision, with its operations on any of `pulp`'s instruction sets.
 pub(crate) trait Real: Pod + Send + Sync + Into<f64> {
     const EPSILON: f64;
+    /// Adding this and taking it away zeroes amplitudes that are on their way to being subnormal,
+    /// which many processors are a hundred times slower on. It is far below any amplitude of note.
+    const FLUSH: f64;
+    /// How many steps may go between two flushes.
+    const FLUSH_EVERY: usize;
     /// Amplitudes in a row.
     const LANES: usize = 64 / size_of::<Self>();
     /// The low bits of an index, which choose among them.
@@ -54,6 +59,7 @@ pub(crate) trait Real: Pod + Send + Sync + Into<f64> {
 
     fn round(value: f64) -> Self;
     fn splat<S: Simd>(simd: S, value: f64) -> Self::Vector<S>;
+    fn add<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
     fn mul<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
     /// `c + a b`, fused where the processor can.
     fn mul_add<S: Simd>(
@@ -72,9 +78,11 @@ pub(crate) trait Real: Pod + Send + Sync + Into<f64> {
 }
 
 macro_rules! real {
-    ($float:ty, $vector:ident, $splat:ident, $mul:ident, $mul_add:ident, $mul_sub:ident) => {
+    ($float:ty, $flush:expr, $every:expr, $vector:ident, $splat:ident, $add:ident, $mul:ident, $mul_add:ident, $mul_sub:ident) => {
         impl Real for $float {
             const EPSILON: f64 = <$float>::EPSILON as f64;
+            const FLUSH: f64 = $flush;
+            const FLUSH_EVERY: usize = $every;
             type Vector<S: Simd> = S::$vector;
 
             #[inline(always)]
@@ -85,6 +93,11 @@ macro_rules! real {
             #[inline(always)]
             fn splat<S: Simd>(simd: S, value: f64) -> S::$vector {
                 simd.$splat(value as $float)
+            }
+
+            #[inline(always)]
+            fn add<S: Simd>(simd: S, a: S::$vector, b: S::$vector) -> S::$vector {
+                simd.$add(a, b)
             }
 
             #[inline(always)]
@@ -115,5 +128,5 @@ macro_rules! real {
     };
 }
 
-real!(f64, f64s, splat_f64s, mul_f64s, mul_add_e_f64s, negate_mul_add_e_f64s);
-real!(f32, f32s, splat_f32s, mul_f32s, mul_add_e_f32s, negate_mul_add_e_f32s);
+real!(f64, 1e-60, 256, f64s, splat_f64s, add_f64s, mul_f64s, mul_add_e_f64s, negate_mul_add_e_f64s);
+real!(f32, 1e-12, 32, f32s, splat_f32s, add_f32s, mul_f32s, mul_add_e_f32s, negate_mul_add_e_f32s);

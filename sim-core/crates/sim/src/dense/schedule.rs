@@ -4,12 +4,12 @@
 //! within a tile and which waits for nothing else. A tile always has the lowest bits of the index,
 //! so that it is made of long runs; its other bits are chosen by hill climbing.
 
-use super::bits::{low, mask_of, ones};
+use super::bits::ones;
 use super::fuse::Fused;
 use super::layout::{Layout, Place};
-use super::lower::{PassBuilder, Shape};
+use super::lower::{Drift, PassBuilder, Shape};
 use super::matrix::unit;
-use super::op::Op;
+use super::op::{Op, Order};
 use super::step::Plan;
 
 /// How far ahead a pass looks. This keeps planning linear in the number of operations.
@@ -20,7 +20,7 @@ pub(super) fn plan(fused: Fused, mut layout: Layout, shape: Shape) -> Plan {
     let mut upcoming = fused.ops.into_iter();
     let mut window: Vec<Op> = Vec::new();
     let mut passes = Vec::new();
-    let mut growth = 1.0;
+    let mut drift = Drift { growth: 1.0, steps_since_tidy: 0 };
     loop {
         window.extend(upcoming.by_ref().take(WINDOW - window.len()));
         if window.is_empty() {
@@ -28,40 +28,15 @@ pub(super) fn plan(fused: Fused, mut layout: Layout, shape: Shape) -> Plan {
         }
         let slots = choose_tile(&window, &layout, shape);
         let mut order = Order::default();
-        let ops: Vec<Op> = window.extract_if(.., |op| order.admits(op, slots)).collect();
-        passes.push(PassBuilder::new(&mut layout, &mut growth, shape, &ops).build(ops));
+        let ops = window.extract_if(.., |op| order.admits(op, slots)).collect();
+        passes.push(PassBuilder::new(&mut layout, &mut drift, shape, ops).build());
     }
     let place = |&slot: &usize| match layout.places[slot] {
         Place::Known(_) => Place::Known(fused.known >> slot & 1 == 1),
         at @ Place::At(_) => at,
     };
     layout.places = fused.slots.iter().map(place).collect();
-    Plan { passes, layout, phase: unit(fused.phase), growth }
-}
-
-/// Goes through operations in order, keeping track of those that are left for a later pass.
-#[derive(Default)]
-struct Order {
-    /// The slots that those mix.
-    mixed: u64,
-    /// The slots that those mix or read.
-    used: u64,
-}
-
-impl Order {
-    fn is_free(&self, op: &Op) -> bool {
-        op.targets & self.used == 0 && op.reads & self.mixed == 0
-    }
-
-    /// Whether the next operation can be done in a tile with these slots.
-    fn admits(&mut self, op: &Op, slots: u64) -> bool {
-        let admitted = op.targets & !slots == 0 && self.is_free(op);
-        if !admitted {
-            self.mixed |= op.targets;
-            self.used |= op.targets | op.reads;
-        }
-        admitted
-    }
+    Plan { passes, layout, phase: unit(fused.phase), growth: drift.growth }
 }
 
 /// How much of the window a tile with these slots would do.
@@ -94,17 +69,14 @@ fn first_fit(window: &[Op], mut slots: u64, fits: impl Fn(u64) -> bool) -> u64 {
 fn choose_tile(window: &[Op], layout: &Layout, shape: Shape) -> u64 {
     let present = layout.present();
     let first = window.iter().map(|op| op.targets).find(|&targets| targets != 0).unwrap_or(0);
-    let room = shape.tile_bits.max(shape.run_bits + first.count_ones() as usize);
+    let room = shape.room(first.count_ones());
     let fits = |slots: u64| slots.count_ones() as usize <= room;
     if fits(present | first) {
         return first_fit(window, present, fits);
     }
     // Every slot that joins doubles the cost of what follows, so none does while there is other work.
     let joining = if score(window, present) == 0 { first } else { 0 };
-    let lowest = |&slot: &usize| {
-        layout.places[slot].position().is_some_and(|at| low(shape.run_bits) >> at & 1 == 1)
-    };
-    let fixed = mask_of(ones(present).filter(lowest)) | joining;
+    let fixed = layout.wires_below(shape.run_bits) | joining;
     let mut slots =
         first_fit(window, fixed, |slots| fits(slots) && slots & !(present | joining) == 0);
     let mut best = score(window, slots);

@@ -203,7 +203,7 @@ impl<T: Real> State<T> {
         // One minus the fidelity would lose half the digits, so the difference is summed directly.
         let (ratio, mut distance) = (overlap / total, 0.0);
         self.for_each(&there, meter, |index, amplitude| {
-            distance += (amplitude * ratio - other.at(index)).norm_sqr()
+            distance += (amplitude * ratio - other.at(index)).norm_sqr();
         })?;
         Ok(distance <= self.noise().max(other.noise()) * ratio.norm_sqr() * total)
     }

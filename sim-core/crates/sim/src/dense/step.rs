@@ -35,6 +35,10 @@ pub(super) struct Pass {
 pub(super) enum Step {
     /// Doubles the rows in use with zeros.
     Grow,
+    /// Multiplies by a power of two, and zeroes what is vanishingly small.
+    Tidy {
+        scale: f64,
+    },
     /// Exchanges a lane bit with a row bit.
     Exchange {
         lane_bit: usize,

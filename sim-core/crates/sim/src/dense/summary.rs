@@ -96,7 +96,7 @@ impl<T: Real> Summary<'_, T> {
             self.weights.chunks.iter().enumerate().filter(|(_, chunk)| chunk.most > bar)
         {
             self.scan(number, indices, |index, weight| {
-                found.extend((weight > bar).then_some(index))
+                found.extend((weight > bar).then_some(index));
             })?;
         }
         found.sort_unstable();

@@ -1,6 +1,6 @@
 //! Checks against a slow plain simulator and closed forms.
 
-mod build;
+pub(crate) mod build;
 mod dynamic;
 mod limits;
 mod reference;

@@ -20,6 +20,10 @@ pub(super) struct Classical {
 }
 
 impl Classical {
+    pub fn bytes(&self) -> u64 {
+        (self.bits.len() + size_of_val(&*self.variables) + 32 * self.deferred.len()) as u64
+    }
+
     fn set(&mut self, bit: usize, value: bool) {
         self.deferred.remove(&bit);
         self.bits[bit] = value;
@@ -225,7 +229,7 @@ impl<'p> Cursor<'p> {
         let mut next = memory.step + 1;
         match *step {
             Step::Gates(ref segment) => {
-                backend.apply(segment, share_per_gate * segment.gates.len() as f64)?
+                backend.apply(segment, share_per_gate * segment.gates.len() as f64)?;
             }
             Step::LateGate { gate, params } => {
                 let angles = params.iter().map(|param| memory.angle(gate, param, span));
@@ -242,7 +246,7 @@ impl<'p> Cursor<'p> {
             Step::Reset { .. } => {}
             Step::SetBit { bit, value } => memory.set(bit, memory.eval(value, span)?.is_true()),
             Step::SetVariable { variable, value } => {
-                memory.variables[variable] = memory.eval(value, span)?
+                memory.variables[variable] = memory.eval(value, span)?;
             }
             Step::JumpUnless { condition, to } => {
                 if !memory.eval(condition, span)?.is_true() {

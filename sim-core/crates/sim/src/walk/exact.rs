@@ -142,7 +142,8 @@ impl<'p, B: Backend> Tree<'p, '_, B> {
             }
         }
 
-        let bytes = self.backend.saved_bytes() + 2 * cursor.program.n_bits as u64;
+        // The index holds a second copy of the classical memory.
+        let bytes = self.backend.saved_bytes() + 2 * cursor.classical.bytes();
         self.bytes += bytes;
         self.n_waiting += 1;
         if self.n_waiting > MAX_WAITING_BRANCHES {

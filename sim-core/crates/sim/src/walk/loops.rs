@@ -12,7 +12,9 @@ use std::rc::Rc;
 
 /// For one shot, over all its loops.
 const MAX_LAPS: u32 = 1 << 20;
-/// The stalls allowed however large the state is. Smaller states get more, as their laps are cheap.
+/// The stalls allowed on 12 wires or fewer. Each further wire doubles a lap's cost and halves this.
+const MOST_STALLS: u32 = 1 << 16;
+/// The stalls allowed however large the state is.
 const LEAST_STALLS: u32 = 1 << 10;
 
 #[derive(Clone, Default)]
@@ -47,7 +49,8 @@ impl LoopGuard {
         }
         if self.noted.as_deref() == Some(memory) {
             self.stalls += 1;
-            let limit = (1u32 << 28).unbounded_shr(wires as u32).max(LEAST_STALLS);
+            let limit =
+                MOST_STALLS.unbounded_shr(wires.saturating_sub(12) as u32).max(LEAST_STALLS);
             if self.stalls > limit {
                 return refuse(format!(
                     "this loop has come back to the same classical values {limit} times, the limit \

@@ -19,7 +19,7 @@ pub(super) fn needed(circuit: &Circuit) -> Vec<&Instruction> {
             felt[qubit] = false;
         } else {
             for_each_op(&instruction.op, &mut |op| {
-                op.qubits().iter().for_each(|&q| felt[q] = true)
+                op.qubits().iter().for_each(|&q| felt[q] = true);
             });
         }
         kept.push(instruction);
