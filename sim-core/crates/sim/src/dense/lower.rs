@@ -58,13 +58,14 @@ impl<'a> PassBuilder<'a> {
         ops: VecDeque<Op>,
     ) -> Self {
         let targets = ops.iter().fold(0, |all, op| all | op.targets);
-        let joining = (targets & !layout.present()).count_ones() as usize;
         let widest = ops.iter().map(|op| op.targets.count_ones()).max().unwrap_or(0);
         let all = low(layout.width);
         let vacant = all & !layout.occupied();
+        let new_bits =
+            (targets & !layout.present()).count_ones().saturating_sub(vacant.count_ones());
         let mut tile = layout.positions(targets) | vacant | all & low(shape.run_bits);
         // Spare room goes to the lowest bits, which lengthens the runs.
-        let spare = shape.room(widest).saturating_sub(tile.count_ones() as usize + joining);
+        let spare = shape.room(widest).saturating_sub((tile.count_ones() + new_bits) as usize);
         ones(all & !tile).take(spare).for_each(|position| tile |= 1 << position);
         Self {
             layout,
