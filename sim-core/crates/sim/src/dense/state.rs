@@ -84,7 +84,7 @@ impl<T: Real> State<T> {
     /// Notes that the stored vector's length changed by a factor, and scales it if it is far from 1.
     pub(super) fn lengthen(&mut self, factor: f64, meter: &Meter) -> Result<(), Error> {
         self.length *= factor;
-        if (1e-3..1e3).contains(&self.length) {
+        if (1e-3..1e9).contains(&self.length) {
             return Ok(());
         }
         // A power of two rounds nothing.
