@@ -1,1 +1,24 @@
-//! Every ketlab figure, as SVG.
+//! Every ketlab figure, as SVG, for the page and for picture files alike.
+//!
+//! Each function returns a whole `<svg>` with a size, a `viewBox` and an accessible name, and each mark in it has a
+//! `<title>` that reads out its value. In keys and kets, qubit 0 is the rightmost digit. Phase 0 points right and
+//! grows counter-clockwise.
+
+mod amplitudes;
+mod bloch;
+mod diagram;
+mod globe;
+mod histogram;
+mod phase;
+mod qsphere;
+mod svg;
+mod text;
+mod theme;
+
+pub use amplitudes::{MOST_DISCS, amplitudes};
+pub use bloch::bloch;
+pub use diagram::{TooLarge, circuit};
+pub use histogram::{Outcome, histogram};
+pub use qsphere::qsphere;
+pub use text::{elide, grouped, percent};
+pub use theme::{Canvas, Theme};

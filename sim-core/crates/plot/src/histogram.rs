@@ -1,0 +1,169 @@
+//! Counts as horizontal bars, which leave room for long keys. Each bar has its 95% Wilson interval and, where the
+//! exact probability is known, a tick at it.
+
+use std::cmp::Reverse;
+
+use crate::svg::{Anchor, Svg};
+use crate::text::{self, elide, grouped, percent};
+use crate::theme::{Canvas, Ink};
+
+const MOST_BARS: usize = 32;
+const MARGIN: f64 = 8.0;
+const TEXT_SIZE: f64 = 12.0;
+
+/// One measured bit string.
+#[derive(Clone, Copy, Debug)]
+pub struct Outcome<'a> {
+    pub key: &'a str,
+    pub count: u64,
+    /// Its exact probability, if known.
+    pub exact: Option<f64>,
+}
+
+/// The 32 most frequent outcomes in order of key, then one bar for the rest of the `shots`.
+pub fn histogram(outcomes: &[Outcome], shots: u64, canvas: impl Into<Canvas>) -> String {
+    let Canvas { theme, width } = canvas.into();
+    let mut shown = most_frequent(outcomes);
+    let n_keyed = shown.len();
+    let rest = shots.saturating_sub(shown.iter().map(|outcome| outcome.count).sum());
+    if rest > 0 {
+        shown.push(Outcome { key: "other", count: rest, exact: None });
+    }
+    let most_digits = (0.4 * width / text::width("0", TEXT_SIZE)) as usize;
+    let bars: Vec<Bar> =
+        shown.iter().map(|&outcome| Bar::new(outcome, shots, most_digits)).collect();
+
+    let widest = |text: for<'a> fn(&'a Bar) -> &'a str| {
+        bars.iter().map(|bar| text::width(text(bar), TEXT_SIZE)).fold(0.0, f64::max)
+    };
+    let left = 2.0 * MARGIN + widest(|bar| &bar.label);
+    let counts_end = width - 2.0 * MARGIN - widest(|bar| &bar.percentage);
+    let length = (counts_end - widest(|bar| &bar.count) - 1.5 * MARGIN - left).max(MARGIN);
+    let highest = bars
+        .iter()
+        .map(|bar| bar.interval.1.max(bar.outcome.exact.unwrap_or(0.0)))
+        .fold(1e-6, f64::max);
+    let step = round_step(highest * 64.0 / length).min(1.0);
+    let axis_end = ((highest / step - 1e-9).ceil() * step).min(1.0);
+    let x = |share: f64| left + length * share / axis_end;
+
+    let pitch = if bars.len() <= 8 { 32.0 } else { 22.0 };
+    let bottom = MARGIN + pitch * bars.len() as f64;
+    let name = format!(
+        "Histogram of {} shots over {} outcomes",
+        grouped(shots),
+        grouped(outcomes.len() as u64)
+    );
+    let mut svg = Svg::new(theme, (width, bottom + 48.0), &name);
+
+    let decimals = (-(100.0 * step).log10() - 1e-9).ceil() as usize;
+    for share in (0..=(axis_end / step + 1e-9) as u32).map(|line| f64::from(line) * step) {
+        svg.line((x(share), MARGIN), (x(share), bottom)).stroke(Ink::Rule, 1.0);
+        let label = format!("{:.decimals$}%", 100.0 * share);
+        svg.text((x(share), bottom + 12.0), Anchor::Middle, 11.0, &label).fill(Ink::Muted);
+    }
+    for (row, bar) in bars.iter().enumerate() {
+        let y = MARGIN + pitch * (row as f64 + 0.5);
+        let half = pitch / 2.0 - 4.0;
+        svg.mark(&bar.readout(), |svg| {
+            svg.text((left - MARGIN, y), Anchor::End, TEXT_SIZE, &bar.label).fill(Ink::Text);
+            let ink = if row < n_keyed { Ink::Accent } else { Ink::Muted };
+            svg.rect((left, y - half), (x(bar.share) - left, 2.0 * half)).fill(ink);
+            draw_interval(svg, x(bar.interval.0), x(bar.interval.1), y);
+            if let Some(exact) = bar.outcome.exact {
+                draw_tick(svg, x(exact), y, half + 3.0);
+            }
+            svg.text((counts_end, y), Anchor::End, TEXT_SIZE, &bar.count).fill(Ink::Text);
+            svg.text((width - MARGIN, y), Anchor::End, TEXT_SIZE, &bar.percentage).fill(Ink::Muted);
+        });
+    }
+    draw_legend(&mut svg, bottom + 36.0, outcomes.iter().any(|outcome| outcome.exact.is_some()));
+    svg.finish()
+}
+
+struct Bar<'a> {
+    outcome: Outcome<'a>,
+    share: f64,
+    interval: (f64, f64),
+    label: String,
+    count: String,
+    percentage: String,
+}
+
+impl<'a> Bar<'a> {
+    fn new(outcome: Outcome<'a>, shots: u64, most_digits: usize) -> Self {
+        let shots = shots.max(outcome.count).max(1) as f64;
+        let share = outcome.count as f64 / shots;
+        Self {
+            outcome,
+            share,
+            interval: wilson_interval(share, shots),
+            label: elide(outcome.key, most_digits),
+            count: grouped(outcome.count),
+            percentage: percent(share),
+        }
+    }
+
+    fn readout(&self) -> String {
+        let (low, high) = (percent(self.interval.0), percent(self.interval.1));
+        let exact = self
+            .outcome
+            .exact
+            .map(|exact| format!("; exact {}", percent(exact)))
+            .unwrap_or_default();
+        let key = elide(self.outcome.key, 200);
+        format!(
+            "{key}: {} shots, {} (95% interval {low} to {high}){exact}",
+            self.count, self.percentage
+        )
+    }
+}
+
+fn most_frequent<'a>(outcomes: &[Outcome<'a>]) -> Vec<Outcome<'a>> {
+    let mut shown = outcomes.to_vec();
+    if shown.len() > MOST_BARS {
+        shown
+            .select_nth_unstable_by_key(MOST_BARS, |outcome| (Reverse(outcome.count), outcome.key));
+        shown.truncate(MOST_BARS);
+    }
+    shown.sort_by_key(|outcome| outcome.key);
+    shown
+}
+
+/// Unlike the normal approximation, it stays inside [0, 1] and does not vanish at either end.
+fn wilson_interval(share: f64, shots: f64) -> (f64, f64) {
+    const Z: f64 = 1.959_964;
+    let pull = Z * Z / shots;
+    let centre = (share + pull / 2.0) / (1.0 + pull);
+    let reach = (pull * share * (1.0 - share) + pull * pull / 4.0).sqrt() / (1.0 + pull);
+    ((centre - reach).max(0.0), (centre + reach).min(1.0))
+}
+
+/// The least of 1, 2 or 5 times a power of ten that is at least `least`.
+fn round_step(least: f64) -> f64 {
+    let power = 10_f64.powf(least.log10().floor());
+    [1.0, 2.0, 5.0]
+        .map(|digit| digit * power)
+        .into_iter()
+        .find(|&step| step >= least)
+        .unwrap_or(10.0 * power)
+}
+
+fn draw_interval(svg: &mut Svg, low: f64, high: f64, y: f64) {
+    let ends =
+        [(low, y - 3.0), (low, y + 3.0), (low, y), (high, y), (high, y - 3.0), (high, y + 3.0)];
+    svg.polyline(ends).stroke(Ink::Text, 1.25);
+}
+
+fn draw_tick(svg: &mut Svg, x: f64, y: f64, reach: f64) {
+    svg.line((x, y - reach), (x, y + reach)).stroke(Ink::Contrast, 2.5);
+}
+
+fn draw_legend(svg: &mut Svg, y: f64, with_exact: bool) {
+    draw_interval(svg, MARGIN, MARGIN + 18.0, y);
+    svg.text((MARGIN + 24.0, y), Anchor::Start, 11.0, "95% interval").fill(Ink::Muted);
+    if with_exact {
+        draw_tick(svg, 128.0, y, 7.0);
+        svg.text((136.0, y), Anchor::Start, 11.0, "exact probability").fill(Ink::Muted);
+    }
+}

@@ -1,0 +1,52 @@
+//! How figures word and measure their text.
+
+/// An upper estimate of the width of `text` in pixels. `DejaVu Sans` is the widest face that a figure is drawn in.
+pub(crate) fn width(text: &str, size: f64) -> f64 {
+    let ems = |c: char| match c {
+        ' ' | ',' | '.' | '|' | '/' | '[' | ']' | '(' | ')' | '⟩' | 'i' | 'l' | 'f' | 't' | 'r' => {
+            0.42
+        }
+        'm' | 'w' | 'M' | 'W' | '%' | '…' | '=' | '+' | '<' | '>' => 1.0,
+        'A'..='Z' => 0.74,
+        _ if c.is_ascii() || matches!(c, 'π' | '·' | '†' | '√' | '°') => 0.64,
+        _ => 1.0,
+    };
+    size * text.chars().map(ems).sum::<f64>()
+}
+
+/// `text` in at most `most` characters. The middle gives way, since both ends of a key or a name matter.
+pub fn elide(text: &str, most: usize) -> String {
+    let length = text.chars().count();
+    if length <= most {
+        return text.to_owned();
+    }
+    let head = most / 2;
+    let tail = text.chars().skip(length - (most - head - 1));
+    text.chars().take(head).chain(['…']).chain(tail).collect()
+}
+
+/// A basis state as a ket, in at most `most` digits.
+pub(crate) fn ket(n_qubits: usize, index: u64, most: usize) -> String {
+    format!("|{}⟩", elide(&format!("{index:0n_qubits$b}"), most))
+}
+
+/// A share as a percentage, with enough digits that only none reads as 0 and only all as 100.
+pub fn percent(share: f64) -> String {
+    let margin = share.min(1.0 - share);
+    let decimals =
+        if (1e-9..1e-3).contains(&margin) { (-margin.log10()).ceil() as usize - 2 } else { 1 };
+    format!("{:.decimals$}%", 100.0 * share)
+}
+
+/// A count with its thousands set apart: `1,048,576`.
+pub fn grouped(count: u64) -> String {
+    match count {
+        0..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}
+
+/// `value` to three decimals, never as `-0.000`.
+pub(crate) fn decimal(value: f64) -> String {
+    format!("{:.3}", (value * 1e3).round() / 1e3 + 0.0)
+}

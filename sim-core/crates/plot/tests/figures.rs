@@ -1,0 +1,231 @@
+//! Each figure is parsed as XML, and its marks are measured against closed forms.
+
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2};
+
+use ketlab_circuit::{BitRegister, Circuit, Gate, GateOp, Instruction, Op, Register, Span};
+use ketlab_plot::{
+    Outcome, Theme, TooLarge, amplitudes, bloch, circuit, histogram, percent, qsphere,
+};
+use num_complex::Complex64;
+use roxmltree::{Document, Node};
+
+fn parse(svg: &str) -> Document<'_> {
+    Document::parse(svg).expect("a figure is well-formed XML")
+}
+
+fn readouts<'a>(figure: &'a Document) -> Vec<&'a str> {
+    figure
+        .descendants()
+        .filter(|node| node.has_tag_name("title"))
+        .filter_map(|title| title.text())
+        .collect()
+}
+
+/// The elements named `tag` in the mark whose readout begins with `readout`.
+fn parts<'a>(figure: &'a Document, readout: &str, tag: &str) -> Vec<Node<'a, 'a>> {
+    let is_it = |node: &Node| {
+        node.has_tag_name("title") && node.text().is_some_and(|text| text.starts_with(readout))
+    };
+    let title = figure
+        .descendants()
+        .find(is_it)
+        .unwrap_or_else(|| panic!("no {readout} in {:?}", readouts(figure)));
+    title.next_siblings().filter(|node| node.has_tag_name(tag)).collect()
+}
+
+fn number(node: Node, attribute: &str) -> f64 {
+    node.attribute(attribute).and_then(|value| value.parse().ok()).expect("a numeric attribute")
+}
+
+/// A line as (rightwards, upwards).
+fn direction(line: Node) -> (f64, f64) {
+    (number(line, "x2") - number(line, "x1"), number(line, "y1") - number(line, "y2"))
+}
+
+#[track_caller]
+fn assert_near(found: f64, expected: f64) {
+    assert!((found - expected).abs() < 0.03, "found {found}, expected {expected}");
+}
+
+fn gate(name: &str, params: &[f64], qubits: &[usize]) -> Op {
+    Op::Gate(GateOp::new(Gate::named(name).expect("a known gate"), params, qubits))
+}
+
+fn circuit_of(name: &str, size: usize, ops: impl IntoIterator<Item = Op>) -> Circuit {
+    Circuit {
+        qubit_registers: vec![Register { name: name.to_owned(), size }],
+        bit_registers: vec![BitRegister { name: name.to_owned(), size, reported: true }],
+        body: ops.into_iter().map(|op| Instruction { op, span: Span::default() }).collect(),
+        ..Circuit::default()
+    }
+}
+
+#[test]
+fn bars_and_exact_ticks_share_one_scale() {
+    let outcomes = [
+        Outcome { key: "0", count: 20, exact: Some(0.25) },
+        Outcome { key: "1", count: 80, exact: None },
+    ];
+    let svg = histogram(&outcomes, 100, Theme::Light);
+    let figure = parse(&svg);
+    let (short, long) = (parts(&figure, "0:", "rect")[0], parts(&figure, "1:", "rect")[0]);
+    assert_near(4.0 * number(short, "width"), number(long, "width"));
+    assert_near(
+        number(parts(&figure, "0:", "line")[0], "x1") - number(short, "x"),
+        1.25 * number(short, "width"),
+    );
+    // The roots of (0.2 - p)² = 1.96² p (1 - p) / 100.
+    assert_eq!(
+        readouts(&figure)[0],
+        "0: 20 shots, 20.0% (95% interval 13.3% to 28.9%); exact 25.0%"
+    );
+}
+
+#[test]
+fn a_histogram_keeps_the_most_frequent_and_sums_the_rest() {
+    let keys: Vec<String> = (0..100).map(|key| format!("{key:07b}")).collect();
+    let outcomes: Vec<Outcome> =
+        keys.iter().zip(1..).map(|(key, count)| Outcome { key, count, exact: None }).collect();
+    let svg = histogram(&outcomes, 5050, Theme::Page);
+    let figure = parse(&svg);
+    let readouts = readouts(&figure);
+    assert_eq!(readouts.len(), 33);
+    assert!(readouts[0].starts_with("1000100: 69 shots"), "{readouts:?}");
+    assert!(readouts[32].starts_with("other: 2,346 shots"), "68·69/2 are left: {readouts:?}");
+}
+
+#[test]
+fn a_rare_outcome_never_reads_as_none_nor_a_common_one_as_all() {
+    assert_eq!(
+        [0.0, 2e-6, 0.5, 1.0 - 2e-6, 1.0].map(percent),
+        ["0.0%", "0.0002%", "50.0%", "99.9998%", "100.0%"]
+    );
+}
+
+#[test]
+fn a_disc_has_the_area_of_its_probability_and_a_needle_at_its_phase() {
+    let svg = amplitudes(
+        2,
+        &[(1, Complex64::new(0.0, 0.6)), (2, Complex64::new(-0.8, 0.0))],
+        Theme::Light,
+    );
+    let figure = parse(&svg);
+    let radius = |ket| number(parts(&figure, ket, "circle")[1], "r");
+    assert_near(radius("|01⟩"), radius("|10⟩") * 0.6 / 0.8);
+    assert_eq!(direction(parts(&figure, "|01⟩", "line")[0]), (0.0, 26.0));
+    assert_near(direction(parts(&figure, "|10⟩", "line")[0]).0, -26.0);
+}
+
+#[test]
+fn a_qsphere_ring_is_centred_on_the_axis_at_the_cosine_of_its_polar_angle() {
+    let states: Vec<_> =
+        (0..8).map(|index| (index, Complex64::new(0.125_f64.sqrt(), 0.0))).collect();
+    let svg = qsphere(3, &states, Theme::Light);
+    let figure = parse(&svg);
+    let at = |ket, axis| number(parts(&figure, ket, "circle")[0], axis);
+    let ring =
+        |axis| ["|001⟩", "|010⟩", "|100⟩"].map(|ket| at(ket, axis)).iter().sum::<f64>() / 3.0;
+    let (north, south) = (at("|000⟩", "cy"), at("|111⟩", "cy"));
+    assert!(north < south);
+    assert_near(ring("cx"), at("|000⟩", "cx"));
+    // cos(π/3) is a half: a quarter of the way from pole to pole.
+    assert_near(ring("cy"), north + (south - north) / 4.0);
+}
+
+#[test]
+fn a_qsphere_labels_at_most_32_states() {
+    let labels = |n_states: u64| {
+        let states: Vec<_> = (0..n_states).map(|index| (index, Complex64::new(0.1, 0.0))).collect();
+        let svg = qsphere(6, &states, Theme::Page);
+        let is_ket = |node: &Node| {
+            node.has_tag_name("text") && node.text().is_some_and(|text| text.starts_with('|'))
+        };
+        parse(&svg).descendants().filter(is_ket).count()
+    };
+    assert_eq!((labels(32), labels(33)), (32, 0));
+}
+
+#[test]
+fn bloch_axes_are_a_right_handed_frame_seen_from_above() {
+    let vectors = [
+        [1.0, 0.0, 0.0],
+        [0.0, 1.0, 0.0],
+        [0.0, 0.0, 1.0],
+        [0.0, 0.0, 0.0],
+        [0.5, 0.5, FRAC_1_SQRT_2],
+    ];
+    let svg = bloch(&["x", "y", "z", "mixed", "pure"].map(String::from), &vectors, Theme::Light);
+    let figure = parse(&svg);
+    let [x, y, z] = ["x:", "y:", "z:"].map(|name| direction(parts(&figure, name, "line")[3]));
+    let radius = number(parts(&figure, "x:", "circle")[0], "r");
+    // The rows of an orthographic projection are orthonormal.
+    assert_near(x.0.hypot(y.0).hypot(z.0), radius);
+    assert_near(x.1.hypot(y.1).hypot(z.1), radius);
+    assert_near((x.0 * x.1 + y.0 * y.1 + z.0 * z.1) / radius, 0.0);
+    assert!(x.0 < 0.0 && x.1 < 0.0 && y.0 > 0.0 && z.1 > 0.0, "{x:?} {y:?} {z:?}");
+    assert!(
+        readouts(&figure)[3].ends_with("purity 0.500")
+            && readouts(&figure)[4].ends_with("purity 1.000")
+    );
+}
+
+#[test]
+fn gates_share_a_column_only_if_their_wires_do_not_cross() {
+    let ops = [gate("cx", &[], &[2, 0]), gate("rz", &[FRAC_PI_2], &[1]), gate("h", &[], &[3])];
+    let svg = circuit(&circuit_of("q", 4, ops), Theme::Page).unwrap();
+    let figure = parse(&svg);
+    let dots = parts(&figure, "X, control q[2], target q[0]", "circle");
+    assert_near(number(dots[0], "cy") - number(dots[1], "cy"), 2.0 * 48.0);
+    assert_near(number(parts(&figure, "H", "text")[0], "x"), number(dots[0], "cx"));
+    assert_near(number(parts(&figure, "RZ(π/2)", "text")[0], "x"), number(dots[0], "cx") + 48.0);
+}
+
+#[test]
+fn a_long_circuit_folds_in_a_picture_and_loses_no_gate() {
+    let long = circuit_of("q", 2, vec![gate("cx", &[], &[0, 1]); 100]);
+    let [page, picture] = [Theme::Page, Theme::Light].map(|theme| circuit(&long, theme).unwrap());
+    assert!(number(parse(&page).root_element(), "width") > 4800.0);
+    let picture = parse(&picture);
+    let size = ["width", "height"].map(|side| number(picture.root_element(), side));
+    assert!(size[0] < 1500.0);
+    let dots: Vec<_> = picture.descendants().filter(|node| node.has_tag_name("circle")).collect();
+    assert_eq!(dots.len(), 200);
+    assert!(dots.iter().all(|&dot| number(dot, "cx") < size[0] && number(dot, "cy") < size[1]));
+}
+
+#[test]
+fn a_diagram_past_a_limit_is_refused() {
+    let hadamards = |qubits, count| circuit_of("q", qubits, vec![gate("h", &[], &[0]); count]);
+    assert!(circuit(&hadamards(256, 5000), Theme::Page).is_ok());
+    assert_eq!(circuit(&hadamards(257, 1), Theme::Page), Err(TooLarge::Wires(257)));
+    assert_eq!(circuit(&hadamards(1, 5001), Theme::Page), Err(TooLarge::Symbols));
+    assert!(matches!(circuit(&hadamards(256, 5000), Theme::Light), Err(TooLarge::Pixels(_))));
+}
+
+#[test]
+fn hostile_names_stay_text() {
+    let name = "\"><b>&'\u{1}";
+    for svg in [
+        circuit(&circuit_of(name, 1, [Op::Measure { qubit: 0, bit: 0 }]), Theme::Page).unwrap(),
+        histogram(&[Outcome { key: name, count: 1, exact: None }], 1, Theme::Page),
+        bloch(&[name.to_owned()], &[[0.0; 3]], Theme::Page),
+    ] {
+        let figure = parse(&svg);
+        assert!(!figure.descendants().any(|node| node.has_tag_name("b")), "{svg}");
+        assert!(readouts(&figure)[0].contains("\"><b>&'\u{FFFD}"), "{svg}");
+    }
+}
+
+#[test]
+fn figures_of_nothing_are_named_and_pictures_need_no_css() {
+    for svg in [
+        circuit(&Circuit::default(), Theme::Light).unwrap(),
+        histogram(&[], 0, Theme::Light),
+        amplitudes(0, &[], Theme::Light),
+        qsphere(0, &[], Theme::Light),
+        bloch(&[], &[], Theme::Light),
+    ] {
+        assert!(parse(&svg).root_element().has_attribute("aria-label"));
+        assert!(["NaN", "inf", "var(", "oklch"].iter().all(|word| !svg.contains(word)), "{svg}");
+    }
+}
