@@ -171,6 +171,16 @@ impl Circuit {
         self.qubit_registers.iter().flat_map(|r| element_names(&r.name, r.size)).collect()
     }
 
+    pub(crate) fn qubit_name(&self, mut qubit: usize) -> String {
+        for register in &self.qubit_registers {
+            if qubit < register.size {
+                return element_name(&register.name, register.size, qubit);
+            }
+            qubit -= register.size;
+        }
+        String::new()
+    }
+
     pub fn bit_names(&self) -> Vec<String> {
         self.bit_registers.iter().flat_map(|r| element_names(&r.name, r.size)).collect()
     }

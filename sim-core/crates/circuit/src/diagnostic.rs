@@ -43,3 +43,48 @@ impl Diagnostic {
         Self { code, message: message.into(), span }
     }
 }
+
+/// The error is boxed to keep the frames of the recursive readers small.
+pub(crate) type Result<T> = std::result::Result<T, Box<Diagnostic>>;
+
+/// A boxed diagnostic from a code, a span and a format string.
+macro_rules! fault {
+    ($code:expr, $span:expr, $($message:tt)+) => {
+        $crate::diagnostic::boxed($code, $span, format_args!($($message)+))
+    };
+}
+
+/// Returns a [`fault`].
+macro_rules! bail {
+    ($($fault:tt)+) => {
+        return Err($crate::diagnostic::fault!($($fault)+))
+    };
+}
+
+pub(crate) use {bail, fault};
+
+#[cold]
+#[inline(never)]
+#[expect(
+    clippy::unnecessary_box_returns,
+    reason = "keeps the diagnostic out of the caller's frame"
+)]
+pub(crate) fn boxed(
+    code: &'static str,
+    span: Span,
+    message: std::fmt::Arguments,
+) -> Box<Diagnostic> {
+    Box::new(Diagnostic::new(code, message.to_string(), span))
+}
+
+/// As much of `text` as a message should quote.
+pub(crate) fn excerpt(text: &str) -> String {
+    let line = text.lines().next().unwrap_or_default();
+    let kept = &line[..line.floor_char_boundary(60)];
+    if kept.len() < text.len() { format!("{kept}…") } else { kept.to_owned() }
+}
+
+/// `1 qubit`, `2 qubits`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -6,11 +6,16 @@
 
 mod angle;
 mod circuit;
+mod cqasm;
 mod diagnostic;
 mod expr;
 mod gate;
+mod highlight;
 mod language;
 pub mod limits;
+mod lower;
+mod read;
+mod syntax;
 mod value;
 
 pub use angle::format_angle;
@@ -18,5 +23,7 @@ pub use circuit::{BitRegister, Circuit, Instruction, Op, Register, Variable};
 pub use diagnostic::{Diagnostic, Span};
 pub use expr::{Expr, Memory};
 pub use gate::{Control, GATES, Gate, GateOp};
+pub use highlight::{TokenClass, highlight};
 pub use language::Language;
+pub use read::{Parsed, detect, read, read_as};
 pub use value::{BinaryOp, EvalError, Function, Type, UnaryOp, Value};
