@@ -129,18 +129,24 @@ impl<T: Real> Summary<'_, T> {
     fn bloch_sums(&self, batch: Range<usize>, position: usize) -> [f64; 3] {
         let rows = self.state.rows();
         let (lane_bit, row_bit) = ((1 << position) % T::LANES, (1 << position) / T::LANES);
-        let (mut coherence, mut z) = (Complex64::ZERO, 0.0);
+        // A sum for each lane, so that the loop can be vectorised.
+        let mut sums = [[0.0; 16]; 3];
+        let mut add = |lane: usize, zero: Complex64, one: Complex64| {
+            let coherence = zero.conj() * one;
+            sums[0][lane] += 2.0 * coherence.re;
+            sums[1][lane] += 2.0 * coherence.im;
+            sums[2][lane] += zero.norm_sqr() - one.norm_sqr();
+        };
         for row in batch.filter(|row| row & row_bit == 0) {
-            let (mut row_coherence, mut row_z) = (Complex64::ZERO, 0.0);
-            for lane in (0..T::LANES).filter(|lane| lane & lane_bit == 0) {
-                let (zero, one) =
-                    (rows[row].get::<T>(lane), rows[row | row_bit].get::<T>(lane | lane_bit));
-                row_coherence += zero.conj() * one;
-                row_z += zero.norm_sqr() - one.norm_sqr();
+            let (zeros, ones) = (&rows[row], &rows[row | row_bit]);
+            if lane_bit == 0 {
+                (0..T::LANES).for_each(|lane| add(lane, zeros.get::<T>(lane), ones.get::<T>(lane)));
+            } else {
+                for lane in (0..T::LANES).filter(|lane| lane & lane_bit == 0) {
+                    add(lane, zeros.get::<T>(lane), ones.get::<T>(lane | lane_bit));
+                }
             }
-            coherence += row_coherence;
-            z += row_z;
         }
-        [2.0 * coherence.re, 2.0 * coherence.im, z]
+        sums.map(|lanes| lanes.iter().sum())
     }
 }

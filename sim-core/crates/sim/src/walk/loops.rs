@@ -54,7 +54,7 @@ impl LoopGuard {
             if self.stalls > limit {
                 return refuse(format!(
                     "this loop has come back to the same classical values {limit} times, the limit \
-                     on {wires} qubits; check that its condition can become false"
+                     for a {wires}-qubit state; check that its condition can become false"
                 ));
             }
             if !self.forked {
