@@ -17,6 +17,7 @@ mod lower;
 mod read;
 mod syntax;
 mod value;
+mod write;
 
 pub use angle::format_angle;
 pub use circuit::{BitRegister, Circuit, Instruction, Op, Register, Variable};
@@ -27,3 +28,4 @@ pub use highlight::{TokenClass, highlight};
 pub use language::Language;
 pub use read::{Parsed, detect, read, read_as};
 pub use value::{BinaryOp, EvalError, Function, Type, UnaryOp, Value};
+pub use write::{write, write_gate};

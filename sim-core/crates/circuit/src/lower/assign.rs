@@ -15,7 +15,12 @@ impl<'a> Lowering<'a> {
         op: Option<BinaryOp>,
         value: &Node<'a>,
     ) -> Result<()> {
-        let place = self.eval(target)?;
+        let place = self.eval(target);
+        // In `measure q -> c`, a fault in the qubits comes first.
+        if let (Err(_), NodeKind::Measure(operand)) = (&place, &value.kind) {
+            self.qubits(operand, "measure")?;
+        }
+        let place = place?;
         let name = target.root().unwrap_or_default();
         if self.names.is_outside_frame(name) && !matches!(place.sample(), Item::Bits(_)) {
             bail!(

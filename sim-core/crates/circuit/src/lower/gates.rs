@@ -99,9 +99,9 @@ impl<'a> Lowering<'a> {
                     size.calls = size.calls.saturating_add(inner.calls).saturating_add(1);
                     size.depth = size.depth.max(inner.depth);
                 }
-                StatementKind::For(for_loop) => drop(locals.insert(for_loop.name.text)),
+                StatementKind::For(for_loop) => _ = locals.insert(for_loop.name.text),
                 StatementKind::Declare(declaration) if declaration.constant => {
-                    drop(locals.insert(declaration.name.text))
+                    _ = locals.insert(declaration.name.text)
                 }
                 StatementKind::Barrier(_)
                 | StatementKind::Idle(..)

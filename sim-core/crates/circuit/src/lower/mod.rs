@@ -25,6 +25,7 @@ use crate::diagnostic::{Result, bail, excerpt};
 use crate::limits::{MAX_INSTRUCTIONS, MAX_LOOP_PASSES, MAX_NESTING, MAX_STEPS, MAX_WARNINGS};
 use crate::syntax::ast::{Node, Statement, StatementKind, Subroutine};
 use crate::{Circuit, Diagnostic, Instruction, Language, Op, Parsed, Span};
+pub use eval::OTHER_FUNCTIONS;
 use flow::Flow;
 pub use gates::check_counts;
 pub use item::{Item, Wires};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ketlab_circuit::read;
+use ketlab_circuit::{Circuit, Language, read, write};
 use serde::Deserialize;
 
 use crate::reference::{Distribution, distance, distribution};
@@ -23,6 +23,7 @@ fn fault(case: &Case, source: &str) -> Option<String> {
             let off = distance(&distribution(&circuit), expected);
             (off > 1e-7 || Some(circuit.n_qubits()) != case.num_qubits)
                 .then(|| format!("{} qubits, off by {off}", circuit.n_qubits()))
+                .or_else(|| round_trip_fault(&circuit, expected))
         }
         (Ok(_), None) => Some("was accepted".to_owned()),
         (Err(error), _) => {
@@ -31,6 +32,19 @@ fn fault(case: &Case, source: &str) -> Option<String> {
             (!is_named || Some(line) != case.line).then(|| format!("line {line}: {error}"))
         }
     }
+}
+
+/// Writes `circuit` in each language that can express it and compares what is read back.
+pub fn round_trip_fault(circuit: &Circuit, expected: &Distribution) -> Option<String> {
+    Language::ALL.into_iter().find_map(|language| match write(circuit, language) {
+        Ok(text) => match read(&text) {
+            Ok(back) if distance(&distribution(&back.circuit), expected) < 1e-7 => None,
+            back => Some(format!("differs as {language}: {:?}\n{text}", back.err())),
+        },
+        Err(error) => {
+            (language == Language::Qasm3 || !circuit.is_dynamic()).then_some(error.message)
+        }
+    })
 }
 
 fn check(folder: &Path) {
