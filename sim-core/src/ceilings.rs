@@ -1,0 +1,71 @@
+//! Limits that the person who starts ketlab sets, and that no tool can raise.
+
+use std::collections::BTreeMap;
+
+use crate::Failure;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ceiling {
+    pub name: &'static str,
+    pub default: u64,
+    pub help: &'static str,
+}
+
+macro_rules! ceilings {
+    ($($constant:ident $name:literal = $default:literal, $help:literal;)*) => {
+        impl Ceiling {
+            $(pub const $constant: Self = Self { name: $name, default: $default, help: $help };)*
+            pub const ALL: &[Self] = &[$(Self::$constant),*];
+        }
+    };
+}
+
+ceilings! {
+    SHOTS "max_shots" = 10_000_000, "Shots in one run";
+    SECONDS "max_seconds" = 600, "Seconds that one call may take";
+    MEMORY_MB "max_memory_mb" = 1_048_576, "MiB that simulations may hold together, if that much is free";
+}
+
+impl Ceiling {
+    /// The command-line flag that sets it, without the dashes in front.
+    pub fn flag(self) -> String {
+        format!("ceiling-{}", self.name.replace('_', "-"))
+    }
+
+    /// The environment variable that sets it when the flag is absent.
+    pub fn variable(self) -> String {
+        format!("KETLAB_CEILING_{}", self.name.to_uppercase())
+    }
+}
+
+/// The ceilings in force.
+#[derive(Clone, Debug, Default)]
+pub struct Ceilings(BTreeMap<Ceiling, u64>);
+
+impl FromIterator<(Ceiling, u64)> for Ceilings {
+    fn from_iter<I: IntoIterator<Item = (Ceiling, u64)>>(values: I) -> Self {
+        Self(values.into_iter().collect())
+    }
+}
+
+impl Ceilings {
+    pub fn get(&self, ceiling: Ceiling) -> u64 {
+        self.0.get(&ceiling).copied().unwrap_or(ceiling.default)
+    }
+
+    /// Refuses a `value` of `what` above the ceiling. Equal passes.
+    pub fn check(&self, ceiling: Ceiling, what: &str, value: f64) -> Result<(), Failure> {
+        let limit = self.get(ceiling);
+        if value <= limit as f64 {
+            return Ok(());
+        }
+        let message = format!(
+            "{what} is {value}, above the ceiling {} of {limit}; ask for less, or start ketlab \
+             with a higher --{} (or {})",
+            ceiling.name,
+            ceiling.flag(),
+            ceiling.variable(),
+        );
+        Err(Failure::new("above_ceiling", message))
+    }
+}

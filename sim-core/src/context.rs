@@ -1,0 +1,166 @@
+//! What a tool works with during one call: its inputs, its deadline and its record so far.
+
+use ketlab_circuit::{self as circuit, Circuit, Parsed};
+use ketlab_sim::{self as sim, Options, Run};
+use web_time::Instant;
+
+use crate::bounded::MAX_EXACT;
+use crate::record::{Artifact, FileHash, Manifest, Record, RunId, sha256};
+use crate::{Bounded, Ceiling, Failure, Host, Seed, entropy, memory};
+
+/// A result lists this many of a reader's warnings, and counts the rest.
+const MAX_SOURCE_WARNINGS: usize = 20;
+
+pub struct Context<'a> {
+    pub host: &'a dyn Host,
+    pub manifest: Manifest,
+    pub warnings: Vec<String>,
+    pub(crate) artifacts: Vec<Artifact>,
+    pub(crate) parents: Vec<RunId>,
+    /// False in a preview or a replay, which neither reads nor writes a file.
+    recording: bool,
+    started: Instant,
+    max_seconds: f64,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(host: &'a dyn Host, tool: &str, recording: bool) -> Self {
+        Self {
+            host,
+            manifest: Manifest::new(tool),
+            warnings: Vec::new(),
+            artifacts: Vec::new(),
+            parents: Vec::new(),
+            recording,
+            started: Instant::now(),
+            max_seconds: host.ceilings().get(Ceiling::SECONDS) as f64,
+        }
+    }
+
+    /// The caller's seed, or a fresh one that is written back for the rerun.
+    pub fn seed(seed: &mut Option<Seed>) -> Result<u64, Failure> {
+        let value =
+            seed.map_or_else(|| entropy().map(|bits| bits & MAX_EXACT), |seed| Ok(seed.0))?;
+        *seed = Some(Bounded(value));
+        Ok(value)
+    }
+
+    /// Applies the caller's time limit in place of the ceiling.
+    pub fn limit_seconds(&mut self, max_seconds: Option<f64>) -> Result<(), Failure> {
+        let Some(seconds) = max_seconds else { return Ok(()) };
+        if seconds <= 0.0 {
+            return Err(Failure::argument("max_seconds", format!("{seconds} is not above 0")));
+        }
+        self.host.ceilings().check(Ceiling::SECONDS, "max_seconds", seconds)?;
+        self.max_seconds = seconds;
+        Ok(())
+    }
+
+    /// A record from the journal, its hash checked.
+    pub async fn record(&self, run_id: &RunId) -> Result<Record, Failure> {
+        let Some(stored) = self.host.stored_record(run_id).await? else {
+            let location = self.host.journal_location();
+            let message =
+                format!("no record {run_id} in {location}; journal_list shows what is there");
+            return Err(Failure::new("record_missing", message));
+        };
+        Record::open(run_id, &stored)
+    }
+
+    /// The text given as argument `name` or by `path`. A file's text replaces its path in the
+    /// request, so that a rerun never depends on what the path holds later.
+    pub async fn text<'t>(
+        &mut self,
+        name: &str,
+        text: &'t mut Option<String>,
+        path: &mut Option<String>,
+        max_bytes: u64,
+    ) -> Result<&'t str, Failure> {
+        match (text, path.take()) {
+            (Some(text), None) => Ok(text),
+            (None, None) => {
+                Err(Failure::argument(name, "missing; give the text, or a file as `path`"))
+            }
+            (Some(_), Some(_)) => Err(Failure::argument(name, "give it or `path`, not both")),
+            (None, Some(_)) if !self.recording => Err(Failure::no_files()),
+            (text @ None, Some(path)) => {
+                let file = self.host.read_file(&path, max_bytes).await?;
+                self.manifest.input_files.push(FileHash { path, sha256: sha256(&file.bytes) });
+                self.artifacts.push(Artifact::new("input", "txt", file.bytes));
+                Ok(text.insert(file.text))
+            }
+        }
+    }
+
+    /// Reads a circuit in any language, given as for [`Self::text`], and returns its source too.
+    pub async fn circuit<'t>(
+        &mut self,
+        name: &str,
+        text: &'t mut Option<String>,
+        path: &mut Option<String>,
+    ) -> Result<(Parsed, &'t str), Failure> {
+        let source = self.text(name, text, path, circuit::limits::MAX_SOURCE_BYTES as u64).await?;
+        let parsed = circuit::read(source).map_err(|fault| Failure::in_source(&fault, source))?;
+        let (shown, rest) =
+            parsed.warnings.split_at(parsed.warnings.len().min(MAX_SOURCE_WARNINGS));
+        self.warnings
+            .extend(shown.iter().map(|warning| Failure::in_source(warning, source).message));
+        if !rest.is_empty() {
+            self.warnings.push(format!("The circuit has {} more warnings.", rest.len()));
+        }
+        self.manifest.circuit_sha256.push(sha256(source.as_bytes()));
+        Ok((parsed, source))
+    }
+
+    /// Runs a circuit within the shot ceiling, the memory budget and the deadline. The budget sets
+    /// `options.memory_limit`.
+    pub fn simulate(
+        &self,
+        circuit: &Circuit,
+        source: &str,
+        mut options: Options,
+    ) -> Result<Run, Failure> {
+        self.host.ceilings().check(Ceiling::SHOTS, "the number of shots", options.shots as f64)?;
+        let go_on = self.progress();
+        let need = sim::memory_need(circuit, &options);
+        let grant = memory::BUDGET
+            .reserve(&need, || memory::usable(self.host), || go_on(0, 0))
+            .ok_or_else(|| self.stopped())?;
+        options.memory_limit = grant.limit;
+        sim::run(circuit, &options, &go_on).map_err(|error| match error {
+            sim::Error::Stopped => self.stopped(),
+            sim::Error::Circuit(fault) => Failure::in_source(&fault, source),
+            other => Failure::new("too_large", other.to_string()),
+        })
+    }
+
+    /// Keeps a figure as an artifact of this call's record, and gives its path.
+    pub fn picture(&mut self, kind: &str, svg: String) -> Result<Option<String>, Failure> {
+        if !self.recording {
+            return Ok(None);
+        }
+        let artifact = self.host.picture(kind, svg)?;
+        let path = self.host.artifact_path(&artifact.name);
+        self.artifacts.push(artifact);
+        Ok(Some(path))
+    }
+
+    /// The host's progress callback, which also says "stop" at the deadline.
+    fn progress(&self) -> impl Fn(u64, u64) -> bool + Sync + use<'a> {
+        let (report, started, max_seconds) = (self.host.progress(), self.started, self.max_seconds);
+        move |done, total| report(done, total) && started.elapsed().as_secs_f64() < max_seconds
+    }
+
+    fn stopped(&self) -> Failure {
+        if self.started.elapsed().as_secs_f64() < self.max_seconds {
+            return Failure::new("cancelled", "the call was cancelled");
+        }
+        let message = format!(
+            "stopped at max_seconds = {}; ask for less work, or allow more time with `max_seconds` \
+             and, above its ceiling, --{}",
+            self.max_seconds,
+            Ceiling::SECONDS.flag(),
+        );
+        Failure::new("out_of_time", message)
+    }
+}

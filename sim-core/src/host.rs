@@ -1,0 +1,62 @@
+//! What a door gives the tools: storage, files, memory and a way to report progress.
+
+use async_trait::async_trait;
+use ketlab_sim::Progress;
+
+use crate::record::{Artifact, ArtifactName, Draft, RunId};
+use crate::{Ceilings, Failure};
+
+/// The methods are asynchronous because a browser's storage is. Tools await them before and after
+/// they compute, so the engines see only plain values.
+#[async_trait(?Send)]
+pub trait Host {
+    fn machine(&self) -> Machine;
+
+    fn ceilings(&self) -> &Ceilings;
+
+    /// Hears `(done, total)` many times a second, from any thread, and answers whether to go on.
+    fn progress(&self) -> Progress<'_>;
+
+    /// Where the journal is, for people to read.
+    fn journal_location(&self) -> String;
+
+    /// The id of every stored record, in any order.
+    async fn run_ids(&self) -> Result<Vec<RunId>, Failure>;
+
+    /// A record as it is stored, unchecked.
+    async fn stored_record(&self, run_id: &RunId) -> Result<Option<Vec<u8>>, Failure>;
+
+    /// Seals the draft as this writer's next record, and returns once that is durable.
+    async fn append(&self, draft: &Draft) -> Result<RunId, Failure>;
+
+    /// Reads a file that the caller named. Only MCP and the command line allow it.
+    async fn read_file(&self, _path: &str, _max_bytes: u64) -> Result<InputFile, Failure> {
+        Err(Failure::no_files())
+    }
+
+    /// Turns a figure into the file that this door's callers can view.
+    fn picture(&self, kind: &str, svg: String) -> Result<Artifact, Failure> {
+        Ok(Artifact::new(kind, "svg", svg.into_bytes()))
+    }
+
+    /// Where a caller finds an artifact once its record is stored.
+    fn artifact_path(&self, name: &ArtifactName) -> String {
+        format!("artifacts/{name}")
+    }
+}
+
+/// Memory is in bytes. What a browser cannot know is `None`.
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub hostname: Option<String>,
+    pub total_memory: Option<u64>,
+    /// What is free now; in a browser, what the worker can address.
+    pub available_memory: u64,
+    pub threads: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct InputFile {
+    pub bytes: Vec<u8>,
+    pub text: String,
+}

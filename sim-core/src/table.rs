@@ -1,0 +1,208 @@
+//! How a tool is declared, and the steps that every call goes through.
+
+use std::pin::Pin;
+
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::record::{Draft, Manifest, Rerun, RunId};
+use crate::{Context, Failure, Host, tools};
+
+/// A request type that can run. Its doc comment is the tool's description, and its fields' doc
+/// comments describe the arguments.
+pub trait Tool: Serialize + DeserializeOwned + JsonSchema + 'static {
+    const NAME: &'static str;
+    const TOOLSET: Toolset;
+    const EFFECT: Effect;
+    type Output: Serialize + DeserializeOwned + JsonSchema;
+
+    /// Writes whatever it chooses at run time (a seed, a backend, a file's text) back into the
+    /// request, which then becomes the record's `rerun`.
+    fn run(&mut self, cx: &mut Context) -> impl Future<Output = Result<Self::Output, Failure>>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Toolset(pub &'static str);
+
+impl Toolset {
+    pub const CIRCUITS: Self = Self("circuits");
+    pub const JOURNAL: Self = Self("journal");
+    pub const ALL: &[Self] = &[Self::CIRCUITS, Self::JOURNAL];
+}
+
+/// What a call changes. MCP's annotations follow from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Nothing: a listing or a check.
+    Looks,
+    /// It adds a record to the journal, which can be replayed.
+    Records,
+    /// It also submits or cancels a job on someone else's machine.
+    Submits,
+}
+
+/// The result of a tool that writes a record.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Recorded<T> {
+    #[serde(flatten)]
+    pub output: T,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// Cite this id: `journal_get` shows the record and `journal_replay` checks it.
+    pub run_id: RunId,
+    pub manifest: Manifest,
+    pub parent_run_ids: Vec<RunId>,
+}
+
+type Running<'a> = Pin<Box<dyn Future<Output = Result<Finished, Failure>> + 'a>>;
+
+pub(crate) struct Finished {
+    rerun: Map<String, Value>,
+    pub outputs: Map<String, Value>,
+}
+
+/// A row of the tool table: a [`Tool`] with its types erased.
+#[derive(Debug)]
+pub struct Entry {
+    pub name: &'static str,
+    pub toolset: Toolset,
+    pub effect: Effect,
+    schemas: fn() -> (Schema, Schema),
+    run: for<'a> fn(&'a Value, &'a mut Context) -> Running<'a>,
+}
+
+/// What a client needs to know to call a tool. The schemas are inlined, with an object at the root.
+#[derive(Clone, Debug)]
+pub struct Description {
+    pub text: String,
+    pub input: Map<String, Value>,
+    pub output: Map<String, Value>,
+}
+
+impl Entry {
+    pub const fn of<T: Tool>() -> Self {
+        Self {
+            name: T::NAME,
+            toolset: T::TOOLSET,
+            effect: T::EFFECT,
+            schemas: || match T::EFFECT {
+                Effect::Looks => (schema::<T>(), schema::<T::Output>()),
+                _ => (schema::<T>(), schema::<Recorded<T::Output>>()),
+            },
+            run: |arguments, cx| Box::pin(run::<T>(arguments, cx)),
+        }
+    }
+
+    pub fn describe(&self) -> Description {
+        let [mut input, mut output] = <[Schema; 2]>::from((self.schemas)()).map(|mut schema| {
+            schema.remove("title");
+            std::mem::take(schema.ensure_object())
+        });
+        input.entry("properties").or_insert_with(|| Map::new().into());
+        output.shift_remove("description");
+        let text = input.shift_remove("description");
+        let text = text.as_ref().and_then(Value::as_str).unwrap_or_default().to_owned();
+        Description { text, input, output }
+    }
+
+    /// Runs the tool without a record, and without reading or writing a file.
+    pub(crate) async fn rehearse(
+        &self,
+        host: &dyn Host,
+        arguments: &Value,
+    ) -> Result<Finished, Failure> {
+        (self.run)(arguments, &mut Context::new(host, self.name, false)).await
+    }
+}
+
+fn schema<T: JsonSchema>() -> Schema {
+    let settings = SchemaSettings::draft2020_12().with(|settings| {
+        settings.inline_subschemas = true;
+        settings.meta_schema = None;
+    });
+    let tidy = RecursiveTransform(|schema: &mut Schema| {
+        // Rust's number formats (`uint32`, `double`) make strict validators complain.
+        schema.remove("format");
+        if let Some(Value::String(text)) = schema.get_mut("description") {
+            *text = text.replace('\n', " ");
+        }
+    });
+    settings.with_transform(tidy).into_generator().into_root_schema_for::<T>()
+}
+
+async fn run<T: Tool>(arguments: &Value, cx: &mut Context<'_>) -> Result<Finished, Failure> {
+    let mut request: T =
+        serde_path_to_error::deserialize(arguments).map_err(|error| {
+            match error.path().iter().next() {
+                Some(_) => Failure::argument(&error.path().to_string(), error.inner()),
+                None => Failure::new("invalid_argument", format!("{}: {}", T::NAME, error.inner())),
+            }
+        })?;
+    let mut outputs = object(request.run(cx).await?)?;
+    if !cx.warnings.is_empty() {
+        outputs.insert("warnings".into(), std::mem::take(&mut cx.warnings).into());
+    }
+    Ok(Finished { rerun: given(object(request)?.into())?, outputs })
+}
+
+fn object(value: impl Serialize) -> Result<Map<String, Value>, Failure> {
+    match serde_json::to_value(value).map_err(Failure::internal)? {
+        Value::Object(fields) => Ok(fields),
+        _ => Err(Failure::internal("a request or a result is not an object")),
+    }
+}
+
+/// The arguments that were given: a null counts as absent.
+fn given(arguments: Value) -> Result<Map<String, Value>, Failure> {
+    match arguments {
+        Value::Null => Ok(Map::new()),
+        Value::Object(mut fields) => {
+            fields.retain(|_, value| !value.is_null());
+            Ok(fields)
+        }
+        _ => Err(Failure::new("invalid_argument", "the arguments must be one JSON object")),
+    }
+}
+
+pub fn find(name: &str) -> Result<&'static Entry, Failure> {
+    tools::TABLE.iter().find(|entry| entry.name == name).ok_or_else(|| {
+        let names: Vec<_> = tools::TABLE.iter().map(|entry| entry.name).collect();
+        Failure::new("unknown_tool", format!("no tool `{name}`; there are {}", names.join(", ")))
+    })
+}
+
+/// Runs a tool. A computed result is returned only after its record is stored, as a [`Recorded`].
+pub async fn call(host: &dyn Host, name: &str, arguments: Value) -> Result<Value, Failure> {
+    let entry = find(name)?;
+    let inputs = Value::Object(given(arguments)?);
+    let mut cx = Context::new(host, name, true);
+    let Finished { rerun, outputs } = (entry.run)(&inputs, &mut cx).await?;
+    if entry.effect == Effect::Looks {
+        return Ok(outputs.into());
+    }
+    let draft = Draft {
+        inputs,
+        outputs: outputs.into(),
+        manifest: cx.manifest,
+        parent_run_ids: cx.parents,
+        rerun: Rerun { tool: name.to_owned(), arguments: rerun.into() },
+        artifacts: cx.artifacts,
+    };
+    let run_id = host.append(&draft).await?;
+    // The trace is added to the outputs in place, as they may hold a million counts.
+    let Draft { outputs: mut result, manifest, parent_run_ids, .. } = draft;
+    let trace = Recorded { output: (), warnings: Vec::new(), run_id, manifest, parent_run_ids };
+    for (key, value) in object(trace)? {
+        result[key] = value;
+    }
+    Ok(result)
+}
+
+/// Runs a tool with no record, for a display that follows an editor. Gives the tool's own output.
+pub async fn preview(host: &dyn Host, name: &str, arguments: Value) -> Result<Value, Failure> {
+    Ok(find(name)?.rehearse(host, &given(arguments)?.into()).await?.outputs.into())
+}

@@ -1,0 +1,42 @@
+//! The tools, one to a file.
+
+mod build_circuit;
+mod convert_circuit;
+mod health;
+mod journal_get;
+mod journal_list;
+mod journal_replay;
+mod list_gates;
+mod list_presets;
+mod qi_run_local;
+mod run_circuit;
+mod system_limits;
+
+pub use build_circuit::*;
+pub use convert_circuit::*;
+pub use health::*;
+pub use journal_get::*;
+pub use journal_list::*;
+pub use journal_replay::*;
+pub use list_gates::*;
+pub use list_presets::*;
+pub use qi_run_local::*;
+pub use run_circuit::*;
+pub use system_limits::*;
+
+use crate::Entry;
+
+/// Every tool, in the order that clients see.
+pub static TABLE: &[Entry] = &[
+    Entry::of::<Health>(),
+    Entry::of::<SystemLimits>(),
+    Entry::of::<ListPresets>(),
+    Entry::of::<ListGates>(),
+    Entry::of::<BuildCircuit>(),
+    Entry::of::<ConvertCircuit>(),
+    Entry::of::<RunCircuit>(),
+    Entry::of::<QiRunLocal>(),
+    Entry::of::<JournalList>(),
+    Entry::of::<JournalGet>(),
+    Entry::of::<JournalReplay>(),
+];
