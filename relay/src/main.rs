@@ -1,1 +1,16 @@
-fn main() {}
+//! The relay: ketlab's command line, MCP server and HTTP server, and the journal on disk.
+//!
+//! Each door only translates. Arguments are checked, and results computed, in `sim_core`.
+
+mod cli;
+mod files;
+mod http;
+mod journal;
+mod lab;
+mod mcp;
+mod png;
+mod site;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,131 @@
+//! `ketlab run`: a circuit file to a histogram in the terminal.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use clap::Args;
+use serde_json::json;
+use sim_core::circuit::limits::MAX_SOURCE_BYTES;
+use sim_core::tools::{CircuitRun, RunCircuit};
+use sim_core::{Recorded, Tool};
+
+use super::terminal::{self, Complaint, print};
+use crate::files;
+use crate::lab::Lab;
+
+const ROWS: usize = 32;
+const BAR_WIDTH: u64 = 40;
+
+#[derive(Args)]
+pub struct Run {
+    /// OpenQASM 2, OpenQASM 3 or cQASM 3.0; - reads standard input
+    file: String,
+    /// How many times to sample the circuit [default: 1000]
+    #[arg(long, value_name = "N")]
+    shots: Option<u64>,
+    /// Fixes the shots [default: drawn, and shown]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// The simulation method: auto or dense [default: auto]
+    #[arg(long, value_name = "NAME")]
+    backend: Option<String>,
+    /// f64 or f32 [default: f64]
+    #[arg(long, value_name = "NAME")]
+    precision: Option<String>,
+    /// Also compute the exact probabilities
+    #[arg(long, visible_alias = "exact-distribution")]
+    exact: bool,
+    /// How many states, amplitudes and exact probabilities the result lists [default: 25]
+    #[arg(long, value_name = "N")]
+    top_k: Option<u64>,
+    /// Keep only this many of the most frequent outcomes
+    #[arg(long, value_name = "N")]
+    max_counts: Option<u64>,
+    /// Give up after this long
+    #[arg(long, value_name = "SECONDS")]
+    max_seconds: Option<f64>,
+    /// Save the circuit, histogram, Q-sphere and Bloch pictures as PNG files
+    #[arg(long)]
+    pictures: bool,
+    /// Print the tool's whole result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Run {
+    pub fn execute(self, lab: &Lab) -> Result<(), Complaint> {
+        let max_bytes = MAX_SOURCE_BYTES as u64;
+        let piped =
+            (self.file == "-").then(|| files::read_standard_input(max_bytes)).transpose()?;
+        let path = follow_link(&self.file);
+        let arguments = json!({
+            "qasm": piped,
+            "path": piped.is_none().then_some(&path),
+            "shots": self.shots,
+            "seed": self.seed,
+            "backend": self.backend,
+            "precision": self.precision,
+            "exact_distribution": self.exact,
+            "top_k": self.top_k,
+            "max_counts": self.max_counts,
+            "max_seconds": self.max_seconds,
+            "include_visualizations": self.pictures,
+        });
+        let result = terminal::call(lab, RunCircuit::NAME, arguments).map_err(|failure| {
+            let text = piped.or_else(|| Some(files::read(&path, max_bytes).ok()?.text));
+            Complaint { failure: Box::new(failure), source: text.map(|text| (self.file, text)) }
+        })?;
+        if self.json {
+            return Ok(terminal::print_json(&result)?);
+        }
+        let result: Recorded<CircuitRun> = terminal::typed(result)?;
+        terminal::warn(&result.warnings);
+        Ok(print(report(&result).join("\n"))?)
+    }
+}
+
+/// Tools refuse a symlink, but a person who types its name means the file behind it.
+fn follow_link(path: &str) -> String {
+    let target = Path::new(path).is_symlink().then(|| std::fs::canonicalize(path).ok()).flatten();
+    target.map_or_else(|| path.to_owned(), |target| target.display().to_string())
+}
+
+fn report(Recorded { output: run, run_id, .. }: &Recorded<CircuitRun>) -> Vec<String> {
+    let mut rows: Vec<_> = run.counts.iter().map(|(key, count)| (key, *count)).collect();
+    if rows.len() > ROWS {
+        rows.sort_by_key(|(_, count)| Reverse(*count));
+        rows.truncate(ROWS);
+    }
+    let largest = rows.iter().map(|(_, count)| *count).max().unwrap_or(1);
+    let (digits, width) = (largest.to_string().len(), BAR_WIDTH as usize);
+    let percent = |count: u64| 100.0 * count as f64 / run.shots as f64;
+    let row = |&(key, count): &(&String, u64)| {
+        let bar = "█".repeat((count * BAR_WIDTH).div_ceil(largest) as usize);
+        let exact = run.distribution.as_ref().and_then(|exact| exact.get(key));
+        let exact = exact.map_or_else(String::new, |p| format!("  exact {:8.4}%", 100.0 * p));
+        format!("{key}  {bar:width$}  {count:digits$}  {:5.1}%{exact}", percent(count))
+    };
+    let mut lines: Vec<_> = rows.iter().map(row).collect();
+    if run.total_outcomes > rows.len() {
+        let rest = run.shots - rows.iter().map(|(_, count)| count).sum::<u64>();
+        lines.push(format!(
+            "and {} other outcomes: {rest} shots, {:.1}%",
+            run.total_outcomes - rows.len(),
+            percent(rest)
+        ));
+    }
+    lines.push(format!(
+        "\n{}; qubits {}, shots {}, seed {}; bit 0 is rightmost",
+        run.language, run.n_qubits, run.shots, run.seed
+    ));
+    lines.push(format!("Recorded as {run_id}"));
+    let pictures = &run.pictures;
+    let paths = [
+        &pictures.circuit_png_path,
+        &pictures.histogram_png_path,
+        &pictures.qsphere_png_path,
+        &pictures.bloch_png_path,
+    ];
+    lines.extend(paths.into_iter().flatten().cloned());
+    lines
+}

@@ -1,0 +1,15 @@
+//! The binary, end to end, through the command line, MCP and HTTP.
+
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod cli;
+mod client;
+mod corpus;
+mod http;
+mod journal;
+mod mcp;
+mod reference;
+mod tools;
