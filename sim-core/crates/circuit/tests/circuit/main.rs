@@ -1,4 +1,7 @@
 //! Tests through the public interface, against a plain reference interpreter.
 
+mod classical;
 mod corpus;
+mod errors;
+mod gates;
 mod reference;
