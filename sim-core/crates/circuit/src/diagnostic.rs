@@ -65,10 +65,6 @@ pub(crate) use {bail, fault};
 
 #[cold]
 #[inline(never)]
-#[expect(
-    clippy::unnecessary_box_returns,
-    reason = "keeps the diagnostic out of the caller's frame"
-)]
 pub(crate) fn boxed(
     code: &'static str,
     span: Span,

@@ -34,8 +34,10 @@ pub struct Gate {
     inverse: Inverse,
     /// Simpler gates with the same matrix on targets 0, 1, …, phase included. Every gate with
     /// several targets has one.
-    decomposition: Option<fn(&[f64]) -> Vec<GateOp>>,
+    decomposition: Option<Decomposition>,
 }
+
+type Decomposition = fn(&[f64]) -> Vec<GateOp>;
 
 #[derive(Clone, Copy, Debug)]
 enum Inverse {

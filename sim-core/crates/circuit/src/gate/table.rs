@@ -7,7 +7,7 @@ use super::matrix::{
     I, Matrix, ONE, ZERO, cis, equatorial, exchange, h, of_sequence, pair, phase, phase_on,
     rotation, square_root, u, x, y, z,
 };
-use super::{Gate, GateOp, Inverse, op};
+use super::{Decomposition, Gate, GateOp, Inverse, op};
 
 const X: Gate = gate("x", "X", 0, |_| x(), "Flips the qubit between 0 and 1.");
 const Y: Gate = gate("y", "Y", 0, |_| y(), "Turns the qubit half a turn about the Y axis.");
@@ -172,7 +172,7 @@ impl Gate {
         Self { name, help, n_controls, ..self }
     }
 
-    const fn made_of(self, n_targets: usize, steps: fn(&[f64]) -> Vec<GateOp>) -> Self {
+    const fn made_of(self, n_targets: usize, steps: Decomposition) -> Self {
         Self { n_targets, decomposition: Some(steps), ..self }
     }
 }

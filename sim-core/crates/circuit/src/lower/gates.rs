@@ -101,7 +101,7 @@ impl<'a> Lowering<'a> {
                 }
                 StatementKind::For(for_loop) => _ = locals.insert(for_loop.name.text),
                 StatementKind::Declare(declaration) if declaration.constant => {
-                    _ = locals.insert(declaration.name.text)
+                    _ = locals.insert(declaration.name.text);
                 }
                 StatementKind::Barrier(_)
                 | StatementKind::Idle(..)
@@ -382,7 +382,7 @@ impl<'a> Lowering<'a> {
         self.framed(|this| {
             this.bind_arguments(definition, params, qubits)?;
             let enter = |context: &mut Context| {
-                (context.gate, context.innermost_loop) = (Some(defined.index), None)
+                (context.gate, context.innermost_loop) = (Some(defined.index), None);
             };
             this.within(enter, |this| this.sequence(body)).map(drop)
         })

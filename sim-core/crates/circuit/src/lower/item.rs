@@ -60,7 +60,7 @@ impl Item {
         match self {
             Item::Cell(cell) | Item::CellBits(cell, _) => visit(*cell),
             Item::Array(items) | Item::Choice(_, items) => {
-                items.iter().for_each(|item| item.for_each_cell(visit))
+                items.iter().for_each(|item| item.for_each_cell(visit));
             }
             _ => {}
         }

@@ -36,7 +36,7 @@ impl<'a> Lowering<'a> {
             match known {
                 Some(false) => return Ok(flow),
                 Some(true) if can_change => {
-                    flow = self.pass("while", flow, body, &mut |this| this.block(body))?
+                    flow = self.pass("while", flow, body, &mut |this| this.block(body))?;
                 }
                 Some(true) if !can_leave(body, true) => {
                     bail!(
@@ -94,7 +94,7 @@ impl<'a> Lowering<'a> {
     #[inline(never)]
     fn kept_loop(&mut self, test: Lower<'_, 'a, Expr>, lower: Lower<'_, 'a, Flow>) -> Result<Flow> {
         let enter = |context: &mut super::Context| {
-            (context.innermost_loop, context.repeats) = (Some(Loop::Kept), true)
+            (context.innermost_loop, context.repeats) = (Some(Loop::Kept), true);
         };
         self.within(enter, |this| {
             let (mut body, mut condition) = this.capture(test)?;
@@ -176,7 +176,7 @@ impl<'a> Lowering<'a> {
     fn is_untouched(&self, for_loop: &ForLoop<'a>) -> bool {
         let mut assigns = false;
         crate::syntax::ast::walk(&for_loop.body, &mut |statement| {
-            assigns |= matches!(statement.kind, StatementKind::Assign { .. })
+            assigns |= matches!(statement.kind, StatementKind::Assign { .. });
         });
         !assigns && self.subroutines.is_empty()
     }

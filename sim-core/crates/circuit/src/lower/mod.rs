@@ -154,7 +154,7 @@ impl<'a> Lowering<'a> {
                 bail!("arity", self.span, "`reset` needs the qubits to reset")
             }
             StatementKind::Reset(operands) => {
-                operands.iter().try_for_each(|operand| self.reset(operand))?
+                operands.iter().try_for_each(|operand| self.reset(operand))?;
             }
             StatementKind::Barrier(operands) => self.barrier(operands)?,
             StatementKind::Idle(duration, operands) => {

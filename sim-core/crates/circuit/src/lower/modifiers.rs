@@ -35,7 +35,7 @@ impl<'a> Lowering<'a> {
             match (name.text, argument) {
                 ("inv", _) => modifiers.powers.push(-1.0),
                 ("pow", Some(exponent)) => {
-                    modifiers.powers.push(self.constant_real(exponent, "pow")?)
+                    modifiers.powers.push(self.constant_real(exponent, "pow")?);
                 }
                 (word, count) => {
                     let count = count

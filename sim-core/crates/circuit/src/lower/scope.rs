@@ -216,7 +216,7 @@ impl<'a> Lowering<'a> {
                 match &statement.kind {
                     StatementKind::Assign { target, .. } => names.extend(target.root()),
                     StatementKind::Call(call) => {
-                        by_reference(call.name.text, &call.args, &mut names)
+                        by_reference(call.name.text, &call.args, &mut names);
                     }
                     _ => {}
                 }

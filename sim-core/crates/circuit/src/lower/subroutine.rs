@@ -68,7 +68,7 @@ impl<'a> Lowering<'a> {
                 value: RefCell::default(),
             });
             let enter = |context: &mut Context| {
-                (context.call, context.innermost_loop) = (Some(Rc::clone(&frame)), None)
+                (context.call, context.innermost_loop) = (Some(Rc::clone(&frame)), None);
             };
             let flow = this.within(enter, |this| this.block(&subroutine.body))?;
             this.land(flow, Jump::Return).map(|_| frame.value.take())

@@ -180,7 +180,7 @@ impl<'a> Node<'a> {
             NodeKind::Range(parts) => parts.iter().flatten().for_each(inner),
             NodeKind::List(nodes) | NodeKind::Call(_, nodes) => nodes.iter().for_each(inner),
             NodeKind::Prefix(_, node) | NodeKind::Cast(_, node) | NodeKind::Measure(node) => {
-                inner(node)
+                inner(node);
             }
             NodeKind::Chain(first, rest) => {
                 std::iter::once(&**first).chain(rest.iter().map(|link| &link.1)).for_each(inner);

@@ -18,6 +18,12 @@ struct Branch {
     variables: Vec<Value>,
 }
 
+impl Branch {
+    fn value(&self, expr: &Expr) -> Value {
+        expr.eval(self).expect("the expression has a value")
+    }
+}
+
 impl Memory for Branch {
     fn bit(&self, bit: usize) -> bool {
         self.bits[bit]
@@ -78,7 +84,7 @@ struct Exits {
 }
 
 fn split(branches: Vec<Branch>, condition: &Expr) -> (Vec<Branch>, Vec<Branch>) {
-    branches.into_iter().partition(|branch| condition.eval(branch).unwrap().is_true())
+    branches.into_iter().partition(|branch| branch.value(condition).is_true())
 }
 
 fn step(op: &Op, mut branch: Branch, next: &mut Vec<Branch>) {
@@ -86,13 +92,11 @@ fn step(op: &Op, mut branch: Branch, next: &mut Vec<Branch>) {
         Op::Gate(gate) => apply(gate, &mut branch.state),
         Op::LateGate { gate, params } => {
             let values: Vec<f64> =
-                params.iter().map(|param| param.eval(&branch).unwrap().as_f64()).collect();
+                params.iter().map(|param| branch.value(param).as_f64()).collect();
             apply(&gate.with_params(&values), &mut branch.state);
         }
-        Op::SetBit { bit, value } => branch.bits[*bit] = value.eval(&branch).unwrap().is_true(),
-        Op::SetVariable { variable, value } => {
-            branch.variables[*variable] = value.eval(&branch).unwrap()
-        }
+        Op::SetBit { bit, value } => branch.bits[*bit] = branch.value(value).is_true(),
+        Op::SetVariable { variable, value } => branch.variables[*variable] = branch.value(value),
         Op::Measure { qubit, .. } | Op::Reset { qubit } => {
             for outcome in [0, 1] {
                 let mut after = branch.clone();
