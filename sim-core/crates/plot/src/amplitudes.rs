@@ -27,7 +27,8 @@ pub fn amplitudes(
     shown.sort_by_key(|&(index, _)| index);
 
     let least_width = (text::width(&ket(n_qubits, 0, KET_DIGITS), 12.0) + 12.0).max(92.0);
-    let per_row = ((width / least_width) as usize).max(1);
+    let width = width.min((shown.len() as f64 * least_width).max(phase::LEGEND_WIDTH));
+    let per_row = ((width / least_width + 1e-9) as usize).min(shown.len()).max(1);
     let cell_width = width / per_row as f64;
     let grid_height = shown.len().div_ceil(per_row) as f64 * CELL_HEIGHT;
     let name = format!("Amplitudes of {} basis states", shown.len());

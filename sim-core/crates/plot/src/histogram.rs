@@ -39,13 +39,14 @@ pub fn histogram(outcomes: &[Outcome], shots: u64, canvas: impl Into<Canvas>) ->
     let left = 2.0 * MARGIN + widest(|bar| &bar.label);
     let counts_end = width - 2.0 * MARGIN - widest(|bar| &bar.percentage);
     let length = (counts_end - widest(|bar| &bar.count) - 1.5 * MARGIN - left).max(MARGIN);
-    let highest = bars
+    // The rest may be nearly all the shots, and would leave the other bars too short to see.
+    let highest = bars[..n_keyed]
         .iter()
         .map(|bar| bar.interval.1.max(bar.outcome.exact.unwrap_or(0.0)))
         .fold(1e-6, f64::max);
     let step = round_step(highest * 64.0 / length).min(1.0);
     let axis_end = ((highest / step - 1e-9).ceil() * step).min(1.0);
-    let x = |share: f64| left + length * share / axis_end;
+    let x = |share: f64| left + length * (share / axis_end).min(1.0);
 
     let pitch = if bars.len() <= 8 { 32.0 } else { 22.0 };
     let bottom = MARGIN + pitch * bars.len() as f64;
@@ -68,8 +69,16 @@ pub fn histogram(outcomes: &[Outcome], shots: u64, canvas: impl Into<Canvas>) ->
         svg.mark(&bar.readout(), |svg| {
             svg.text((left - MARGIN, y), Anchor::End, TEXT_SIZE, &bar.label).fill(Ink::Text);
             let ink = if row < n_keyed { Ink::Accent } else { Ink::Muted };
-            svg.rect((left, y - half), (x(bar.share) - left, 2.0 * half)).fill(ink);
-            draw_interval(svg, x(bar.interval.0), x(bar.interval.1), y);
+            svg.rect((left, y - half), (x(bar.share) - left, 2.0 * half))
+                .fill(ink)
+                .number("fill-opacity", 0.45)
+                .stroke(ink, 1.0);
+            if bar.interval.1 <= axis_end + 1e-9 {
+                draw_interval(svg, x(bar.interval.0), x(bar.interval.1), y);
+            } else if bar.share > axis_end {
+                svg.text((x(axis_end) - 4.0, y), Anchor::End, 11.0, "off the scale »")
+                    .fill(Ink::Text);
+            }
             if let Some(exact) = bar.outcome.exact {
                 draw_tick(svg, x(exact), y, half + 3.0);
             }

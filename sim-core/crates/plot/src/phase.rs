@@ -8,6 +8,7 @@ use crate::svg::{Anchor, Point, Svg};
 use crate::text::{decimal, ket, percent};
 use crate::theme::{Ink, Theme};
 
+pub(crate) const LEGEND_WIDTH: f64 = 300.0;
 pub(crate) const LEGEND_HEIGHT: f64 = 88.0;
 
 /// The point at `radius` from `centre` in the direction of `phase`.
@@ -19,9 +20,11 @@ pub(crate) fn toward(centre: Point, radius: f64, phase: f64) -> Point {
 pub(crate) fn disc(svg: &mut Svg, centre: Point, radius: f64, reach: f64, phase: f64) {
     let colour = colour(svg.theme, phase);
     svg.circle(centre, radius).set("fill", colour);
-    svg.line(centre, toward(centre, reach, phase))
-        .stroke(Ink::Text, 1.5)
-        .set("stroke-linecap", "round");
+    for (ink, width) in [(Ink::Page, 3.0), (Ink::Text, 1.5)] {
+        svg.line(centre, toward(centre, reach, phase))
+            .stroke(ink, width)
+            .set("stroke-linecap", "round");
+    }
 }
 
 /// The phase in whole degrees, in (-180°, 180°].

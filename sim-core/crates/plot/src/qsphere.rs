@@ -13,7 +13,7 @@ use crate::theme::{Canvas, Ink};
 
 const MOST_LABELS: usize = 32;
 /// The radius of a state that has all the probability.
-const FULL_RADIUS: f64 = 22.0;
+const FULL_RADIUS: f64 = 30.0;
 const LABEL_SIZE: f64 = 11.0;
 
 struct State {
@@ -24,7 +24,7 @@ struct State {
 
 impl State {
     fn radius(&self) -> f64 {
-        (FULL_RADIUS * self.amplitude.norm()).max(2.0)
+        (FULL_RADIUS * self.amplitude.norm()).max(4.0)
     }
 }
 
@@ -33,7 +33,7 @@ pub fn qsphere(n_qubits: usize, states: &[(u64, Complex64)], canvas: impl Into<C
     let Canvas { theme, width } = canvas.into();
     let width = width.min(520.0);
     let radius = 0.33 * width;
-    let globe = Globe { centre: (width / 2.0, radius + 44.0), radius };
+    let globe = Globe { centre: (width / 2.0, radius + 48.0), radius };
     let height = 2.0 * globe.centre.1;
     let name = format!("Q-sphere of {} basis states of {n_qubits} qubits", states.len());
     let mut svg = Svg::new(theme, (width, height + phase::LEGEND_HEIGHT), &name);

@@ -92,6 +92,8 @@ fn a_histogram_keeps_the_most_frequent_and_sums_the_rest() {
     assert_eq!(readouts.len(), 33);
     assert!(readouts[0].starts_with("1000100: 69 shots"), "{readouts:?}");
     assert!(readouts[32].starts_with("other: 2,346 shots"), "68·69/2 are left: {readouts:?}");
+    let length = |key| number(parts(&figure, key, "rect")[0], "width");
+    assert!(length("other") < 2.0 * length("1100011"), "the rest must not set the scale");
 }
 
 #[test]
@@ -178,6 +180,24 @@ fn gates_share_a_column_only_if_their_wires_do_not_cross() {
     assert_near(number(dots[0], "cy") - number(dots[1], "cy"), 2.0 * 48.0);
     assert_near(number(parts(&figure, "H", "text")[0], "x"), number(dots[0], "cx"));
     assert_near(number(parts(&figure, "RZ(π/2)", "text")[0], "x"), number(dots[0], "cx") + 48.0);
+}
+
+#[test]
+fn a_region_follows_its_measurement_and_frames_only_its_body() {
+    let source = "OPENQASM 3; include \"stdgates.inc\"; qubit[3] q; bit[2] c;
+        h q[0]; c[0] = measure q[0]; if (c < 1) { negctrl @ x q[1], q[2]; } z q[2];";
+    let svg = circuit(&ketlab_circuit::read(source).unwrap().circuit, Theme::Page).unwrap();
+    let figure = parse(&svg);
+    let frame = parts(&figure, "if c < 1", "rect")[0];
+    let (left, right) = (number(frame, "x"), number(frame, "x") + number(frame, "width"));
+    let meter = parts(&figure, "measure q[0] into c[0]", "rect")[0];
+    let control = parts(&figure, "X, negative control q[1], target q[2]", "circle")[0];
+    let after = parts(&figure, "Z", "rect")[0];
+    assert!(
+        [number(meter, "x"), left, number(control, "cx"), right, number(after, "x")].is_sorted()
+    );
+    assert!(number(frame, "y") > number(meter, "y") + 18.0, "it leaves out the wire of q[0]");
+    assert_eq!(control.attribute("fill"), Some("var(--page)"), "a negative control is hollow");
 }
 
 #[test]

@@ -38,7 +38,13 @@ impl Layout {
             symbols: Vec::new(),
             regions: Vec::new(),
         };
-        packer.pack(&circuit.body, 0, 0);
+        // The closing measurements line up, as readers expect.
+        let is_measurement = |step: &&Instruction| matches!(step.op, Op::Measure { .. });
+        let n_closing = circuit.body.iter().rev().take_while(is_measurement).count();
+        let (earlier, closing) = circuit.body.split_at(circuit.body.len() - n_closing);
+        packer.pack(earlier, 0, 0);
+        packer.free.fill(packer.widths.len());
+        packer.pack(closing, 0, 0);
         let mut edges = vec![0.0];
         for width in packer.widths {
             edges.push(edges[edges.len() - 1] + width);
