@@ -1,0 +1,3 @@
+fn main() {
+    ketlab_app::worker::serve();
+}

@@ -1,0 +1,73 @@
+//! The Circuit screen. The text is the document: the diagram and the results follow it.
+
+mod editor;
+mod jobs;
+mod palette;
+mod results;
+mod state;
+mod toolbar;
+
+use leptos::prelude::*;
+
+use self::editor::{Editor, Problems};
+pub use self::jobs::{AddGate, Inspect, OpenRun, Simulate, opens_runs_of};
+use self::palette::Palette;
+use self::results::Results;
+use self::state::State;
+use self::toolbar::Toolbar;
+use crate::shell::Screen;
+
+pub const SCREEN: Screen =
+    Screen { slug: "circuit", title: "Circuit", view: || view! { <CircuitScreen /> }.into_any() };
+
+#[component]
+fn CircuitScreen() -> impl IntoView {
+    let state = State::start();
+    let language =
+        move || state.outline.with(|outline| Some(outline.as_ref()?.language.to_string()));
+    view! {
+        <Toolbar state />
+        <div class="workbench">
+            <section class="panel code">
+                <header><h2>"Code"</h2><span class="muted">{language}</span></header>
+                <Editor document=state.document check=state.check.read_only() />
+                <Problems document=state.document check=state.check.read_only() />
+            </section>
+            <Diagram state />
+            <Palette state />
+            <Results state />
+        </div>
+    }
+}
+
+#[component]
+fn Diagram(state: State) -> impl IntoView {
+    let stale = Memo::new(move |_| state.check.with(|check| check.error.is_some()));
+    let diagram =
+        Memo::new(move |_| state.outline.with(|outline| Some(outline.as_ref()?.diagram.clone())));
+    let summary = move || {
+        let outline = state.outline.get()?;
+        let (qubits, gates) =
+            (counted(outline.n_qubits as u64, "qubit"), counted(outline.gate_count as u64, "gate"));
+        Some(format!("{qubits}, {gates}, depth {}", outline.depth))
+    };
+    let figure = move || match diagram.get()? {
+        Ok(svg) => Some(view! { <div class="figure" inner_html=svg></div> }.into_any()),
+        Err(reason) => Some(view! { <p class="absent">"No diagram: " {reason} "."</p> }.into_any()),
+    };
+    view! {
+        <section class="panel diagram" id="diagram" data-stale=move || stale.get().to_string()>
+            <header>
+                <h2>"Diagram"</h2>
+                <span class="muted">{summary}</span>
+                <Show when=move || stale.get()><span class="badge warn">"Stale: the code has an error"</span></Show>
+            </header>
+            <div class="scroller fades" tabindex="0" role="group" aria-label="Diagram">{figure}</div>
+        </section>
+    }
+}
+
+/// `1 qubit`, `1,024 shots`.
+fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", sim_core::plot::grouped(count), if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,1 @@
+import init from "./worker.js"; init().catch(reportError);
