@@ -98,7 +98,7 @@ impl Page {
         while Instant::now() < deadline {
             match self.script(body, arguments).await {
                 Value::Null | Value::Bool(false) => {
-                    tokio::time::sleep(Duration::from_millis(30)).await
+                    tokio::time::sleep(Duration::from_millis(30)).await;
                 }
                 value => return value,
             }

@@ -60,9 +60,13 @@ fn Diagram(state: State) -> impl IntoView {
             <header>
                 <h2>"Diagram"</h2>
                 <span class="muted">{summary}</span>
-                <Show when=move || stale.get()><span class="badge warn">"Stale: the code has an error"</span></Show>
+                <Show when=move || stale.get()>
+                    <span class="badge warn">"Stale: the code has an error"</span>
+                </Show>
             </header>
-            <div class="scroller fades" tabindex="0" role="group" aria-label="Diagram">{figure}</div>
+            <div class="scroller fades" tabindex="0" role="group" aria-label="Diagram">
+                {figure}
+            </div>
         </section>
     }
 }

@@ -26,7 +26,8 @@ pub fn Palette(state: State) -> impl IntoView {
     let button = move |(gate, name): (&'static Gate, &'static str)| {
         let pressed = move || (chosen.get() == Some((gate, name))).to_string();
         view! {
-            <button data-gate=gate.name title=gate.help aria-pressed=pressed on:click=move |_| picked.set(gate.name)>
+            <button data-gate=gate.name title=gate.help aria-pressed=pressed
+                on:click=move |_| picked.set(gate.name)>
                 {name}
             </button>
         }
@@ -34,7 +35,9 @@ pub fn Palette(state: State) -> impl IntoView {
     view! {
         <section class="panel palette" id="palette">
             <header><h2>"Gates"</h2></header>
-            <div class="gates" role="group" aria-label="Gates">{move || offered().map(button).collect_view()}</div>
+            <div class="gates" role="group" aria-label="Gates">
+                {move || offered().map(button).collect_view()}
+            </div>
             // Keyed, so that each gate gets new fields and none keeps what was typed for another.
             <For each=move || chosen.get() key=|&(_, name)| name let((gate, name))>
                 <GateForm state gate name />
@@ -85,7 +88,11 @@ fn GateForm(state: State, gate: &'static Gate, name: &'static str) -> impl IntoV
                 gate.n_targets,
             ),
         };
-        let option = move |(index, name)| view! { <option prop:selected=move || qubit(operand) == index>{name}</option> };
+        let option = move |(index, name)| {
+            view! {
+                <option prop:selected=move || qubit(operand) == index>{name}</option>
+            }
+        };
         view! {
             <label>
                 {label}

@@ -38,7 +38,11 @@ pub fn Results(state: State) -> impl IntoView {
 
     let tab = move |(index, (name, _)): (usize, (&'static str, Draw))| {
         let pressed = move || (chosen.get() == index).to_string();
-        view! { <button data-view=name aria-pressed=pressed on:click=move |_| chosen.set(index)>{name}</button> }
+        view! {
+            <button data-view=name aria-pressed=pressed on:click=move |_| chosen.set(index)>
+                {name}
+            </button>
+        }
     };
     let body = move || {
         let drawn = VIEWS[chosen.get()].1(&*simulation()?, canvas.get());
@@ -56,8 +60,12 @@ pub fn Results(state: State) -> impl IntoView {
             data-seed=move || Some(simulation()?.run.seed)
             data-elapsed-ms=move || simulation()?.elapsed_ms>
             <header>
-                <div class="tabs" role="group" aria-label="View">{VIEWS.into_iter().enumerate().map(tab).collect_view()}</div>
-                <Show when=move || stale.get()><span class="badge warn late">"Stale: the inputs have changed"</span></Show>
+                <div class="tabs" role="group" aria-label="View">
+                    {VIEWS.into_iter().enumerate().map(tab).collect_view()}
+                </div>
+                <Show when=move || stale.get()>
+                    <span class="badge warn late">"Stale: the inputs have changed"</span>
+                </Show>
                 <div class="status">{move || simulation().map(|shown| status(&shown))}</div>
             </header>
             {excuse}
@@ -76,17 +84,28 @@ fn status(Simulation { run, run_id, elapsed_ms, .. }: &Simulation) -> AnyView {
         Some(run_id) => view! {
             <span role="status">
                 <span class="badge good">"Recorded"</span>" "
-                <a id="run-link" class="mono" href=journal::SCREEN.link(run_id)>{run_id.to_string()}</a>
+                <a id="run-link" class="mono" href=journal::SCREEN.link(run_id)>
+                    {run_id.to_string()}
+                </a>
             </span>
         }
         .into_any(),
         None => view! { <span class="badge">"Live preview, not recorded"</span> }.into_any(),
     };
-    view! { <span class="muted">{format!("{} · seed {}{elapsed}", counted(run.shots, "shot"), run.seed)}</span> {origin} }.into_any()
+    view! {
+        <span class="muted">
+            {format!("{} · seed {}{elapsed}", counted(run.shots, "shot"), run.seed)}
+        </span>
+        {origin}
+    }
+    .into_any()
 }
 
 fn figure(svg: String, caption: String) -> AnyView {
-    view! { <figure><div class="figure" inner_html=svg></div><figcaption>{caption}</figcaption></figure> }.into_any()
+    view! {
+        <figure><div class="figure" inner_html=svg></div><figcaption>{caption}</figcaption></figure>
+    }
+    .into_any()
 }
 
 #[expect(clippy::unnecessary_wraps, reason = "it is one of the views")]
@@ -120,7 +139,11 @@ fn histogram(
         <div class="table" tabindex="0" role="group" aria-label="Counts">
             <table id="counts">
                 <caption>{caption}</caption>
-                <thead><tr>{["Outcome", "Count", "Share", "Exact"].map(|name| view! { <th scope="col">{name}</th> })}</tr></thead>
+                <thead>
+                    <tr>
+                        {["Outcome", "Count", "Share", "Exact"].map(|name| view! { <th scope="col">{name}</th> })}
+                    </tr>
+                </thead>
                 <tbody>{outcomes.iter().map(row).collect_view()}</tbody>
             </table>
         </div>

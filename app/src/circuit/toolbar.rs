@@ -52,16 +52,20 @@ pub fn Toolbar(state: State) -> impl IntoView {
     view! {
         <div class="toolbar">
             <div class="group">
-                <select id="examples" aria-label="Examples" on:change:target=move |event| choose_example(event.target())>
+                <select id="examples" aria-label="Examples"
+                    on:change:target=move |event| choose_example(event.target())>
                     <option value="">"Examples"</option>
                     {presets().into_keys().map(|name| view! { <option>{name}</option> }).collect_view()}
                 </select>
                 <label class="button">
                     "Open file"
-                    <input id="file" type="file" class="unseen" on:change:target=move |event| choose_file(event.target()) />
+                    <input id="file" type="file" class="unseen"
+                        on:change:target=move |event| choose_file(event.target()) />
                 </label>
                 <Show when=move || document.has_set_aside()>
-                    <button id="bring-back" on:click=move |_| document.bring_back()>"Bring back my code"</button>
+                    <button id="bring-back" on:click=move |_| document.bring_back()>
+                        "Bring back my code"
+                    </button>
                 </Show>
             </div>
             <div class="group settings">

@@ -51,10 +51,16 @@ fn JournalScreen() -> impl IntoView {
             let is_cut = records.len() as u64 >= limit.get_untracked();
             let more = move |_| limit.set(MOST_LISTED);
             view! {
-                <ol id="records">{records.into_iter().map(|record| view! { <Entry record open /> }).collect_view()}</ol>
+                <ol id="records">
+                    {records.into_iter().map(|record| view! { <Entry record open /> }).collect_view()}
+                </ol>
                 <footer>
-                    <span class="muted">{if is_cut { "The newest records in " } else { "Kept in " }} {journal}</span>
-                    <Show when=move || is_cut && limit.get() < MOST_LISTED><button on:click=more>"Show more"</button></Show>
+                    <span class="muted">
+                        {if is_cut { "The newest records in " } else { "Kept in " }} {journal}
+                    </span>
+                    <Show when=move || is_cut && limit.get() < MOST_LISTED>
+                        <button on:click=more>"Show more"</button>
+                    </Show>
                 </footer>
             }
             .into_any()
@@ -92,7 +98,10 @@ fn Entry(record: ListedRecord, open: Memo<Option<String>>) -> impl IntoView {
     view! {
         <li>
             <a href=SCREEN.link(&run_id) data-run-id=run_id.to_string() aria-current=current title=error>
-                <span><strong>{tool.unwrap_or_else(|| "Unreadable".to_owned())}</strong>" "<span class="muted">{local_time(&created_at)}</span></span>
+                <span>
+                    <strong>{tool.unwrap_or_else(|| "Unreadable".to_owned())}</strong>
+                    " "<span class="muted">{local_time(&created_at)}</span>
+                </span>
                 <span class=class>{mark}</span>
                 <span class="mono muted">{run_id.to_string()}</span>
             </a>

@@ -25,13 +25,17 @@ pub fn RecordPanel(open: Memo<Option<String>>) -> impl IntoView {
             });
         }
     });
-    let body = move || {
-        match (open.read().is_some(), digest.get()) {
-        (false, _) => view! { <p class="absent">"Choose a record to see its inputs, outputs and manifest."</p> }.into_any(),
+    let body = move || match (open.read().is_some(), digest.get()) {
+        (false, _) => view! {
+            <p class="absent">"Choose a record to see its inputs, outputs and manifest."</p>
+        }
+        .into_any(),
         (true, None) => view! { <p class="absent late">"Reading the record…"</p> }.into_any(),
-        (true, Some(Err(failure))) => view! { <Alert lead="The record cannot be opened" failure /> }.into_any(),
+        (true, Some(Err(failure))) => view! {
+            <Alert lead="The record cannot be opened" failure />
+        }
+        .into_any(),
         (true, Some(Ok(digest))) => view! { <Contents digest engine /> }.into_any(),
-    }
     };
     view! {
         <section class="panel record" id="record" aria-label="Record">
@@ -55,20 +59,36 @@ fn Contents(digest: Digest, engine: Engine) -> impl IntoView {
             }
         });
     };
-    let in_circuit = circuit::opens_runs_of(&tool)
-        .then(|| view! { <a id="open-in-circuit" class="button" href=circuit::SCREEN.link(&run_id)>"Open in Circuit"</a> });
-    let parent = |parent| view! { <dt>"parent"</dt><dd><a class="mono" href=SCREEN.link(&parent)>{format!("{parent}")}</a></dd> };
+    let in_circuit = circuit::opens_runs_of(&tool).then(|| {
+        view! {
+            <a id="open-in-circuit" class="button" href=circuit::SCREEN.link(&run_id)>
+                "Open in Circuit"
+            </a>
+        }
+    });
+    let parent = |parent| {
+        view! {
+            <dt>"parent"</dt>
+            <dd><a class="mono" href=SCREEN.link(&parent)>{format!("{parent}")}</a></dd>
+        }
+    };
     let section = |(title, fields): (String, Vec<(String, String)>)| {
         let field = |(name, text): (String, String)| {
             let is_long = text.contains('\n');
             view! { <dt>{name}</dt><dd><pre class:long=is_long>{text}</pre></dd> }
         };
-        view! { <details open><summary>{title}</summary><dl>{fields.into_iter().map(field).collect_view()}</dl></details> }
+        view! {
+            <details open>
+                <summary>{title}</summary><dl>{fields.into_iter().map(field).collect_view()}</dl>
+            </details>
+        }
     };
     view! {
         <header>
             <h2 class="mono">{run_id.to_string()}</h2>
-            <div class="group">{in_circuit}<button id="replay" class="primary" on:click=replay>"Replay"</button></div>
+            <div class="group">
+                {in_circuit}<button id="replay" class="primary" on:click=replay>"Replay"</button>
+            </div>
         </header>
         <div class="contents">
             <Progress engine on_stop=|()| () />
@@ -76,7 +96,12 @@ fn Contents(digest: Digest, engine: Engine) -> impl IntoView {
             <dl>
                 <dt>"tool"</dt><dd>{tool}</dd>
                 <dt>"made"</dt><dd title=created_at.clone()>{local_time(&created_at)}</dd>
-                <dt>"SHA-256"</dt><dd><span class="mono">{record_sha256}</span>" "<span class="badge good">"✓ Intact"</span></dd>
+                <dt>"SHA-256"</dt>
+                <dd>
+                    <span class="mono">
+                        {record_sha256}</span>" "<span class="badge good">"✓ Intact"
+                    </span>
+                </dd>
                 {parent_run_ids.into_iter().map(parent).collect_view()}
             </dl>
             {sections.into_iter().map(section).collect_view()}
@@ -103,7 +128,10 @@ fn verdict(answer: Result<Replay, Failure>) -> AnyView {
         ),
     };
     let difference = |Difference { field, recorded, replayed }| {
-        view! { <dt>{field}</dt><dd><pre>{format!("{} → {}", abridge(&recorded), abridge(&replayed))}</pre></dd> }
+        view! {
+            <dt>{field}</dt>
+            <dd><pre>{format!("{} → {}", abridge(&recorded), abridge(&replayed))}</pre></dd>
+        }
     };
     view! {
         <p id="verdict" class=class><strong>{lead}</strong>" "{detail}</p>

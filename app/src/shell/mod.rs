@@ -40,7 +40,8 @@ pub fn Shell() -> impl IntoView {
     let body = move |screen: &'static Screen| {
         let visited = Memo::new(move |before| before == Some(&true) || session.shows(screen));
         view! {
-            <section id=format!("{}-screen", screen.slug) aria-label=screen.title hidden=move || !session.shows(screen)>
+            <section id=format!("{}-screen", screen.slug) aria-label=screen.title
+                hidden=move || !session.shows(screen)>
                 {move || visited.get().then(|| untrack(screen.view))}
             </section>
         }
@@ -59,5 +60,9 @@ pub fn Shell() -> impl IntoView {
 /// Says what went wrong, after `lead`, which says what came of it.
 #[component]
 pub(crate) fn Alert(lead: &'static str, failure: Failure) -> impl IntoView {
-    view! { <p class="notice error" role="alert" data-code=failure.code><strong>{lead}": "</strong>{failure.message}</p> }
+    view! {
+        <p class="notice error" role="alert" data-code=failure.code>
+            <strong>{lead}": "</strong>{failure.message}
+        </p>
+    }
 }

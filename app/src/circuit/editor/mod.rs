@@ -91,10 +91,16 @@ pub fn Editor(document: Document, check: ReadSignal<Check>) -> impl IntoView {
 
     view! {
         <div class="editor">
-            <div class="gutter" aria-hidden="true" style:width=digits><div style:top=down>{numbers}</div></div>
+            <div class="gutter" aria-hidden="true" style:width=digits>
+                <div style:top=down>{numbers}</div>
+            </div>
             <div class="sheet">
-                <pre class="marks" aria-hidden="true" style:top=down style:left=across>{underlined}</pre>
-                <pre class="tokens" aria-hidden="true" style:top=down style:left=across>{coloured}</pre>
+                <pre class="marks" aria-hidden="true" style:top=down style:left=across>
+                    {underlined}
+                </pre>
+                <pre class="tokens" aria-hidden="true" style:top=down style:left=across>
+                    {coloured}
+                </pre>
                 <textarea
                     id="source"
                     aria-label="Circuit code"
@@ -126,12 +132,18 @@ pub fn Problems(document: Document, check: ReadSignal<Check>) -> impl IntoView {
             }
         };
         let kind = if class == "error" { "Error: " } else { "Warning: " };
-        view! { <button class=class on:click=go><strong>{kind}</strong>{problem.message.clone()}</button> }
+        view! {
+            <button class=class on:click=go>
+                <strong>{kind}</strong>{problem.message.clone()}
+            </button>
+        }
     };
     view! {
         <div id="problems" aria-live="polite">
             {move || check.read().problems().map(entry).collect_view()}
-            <Show when=move || check.read().problems().next().is_none()><p class="muted">"No problems"</p></Show>
+            <Show when=move || check.read().problems().next().is_none()>
+                <p class="muted">"No problems"</p>
+            </Show>
         </div>
     }
 }
