@@ -2,7 +2,9 @@
 
 use super::build::{GateSource, binary, circuit, gate, ghz, h, is_clear, measure, repeat, when};
 use super::{assert_counts_fit, distribution_error, engines, options, reference, run};
-use crate::dense::Real;
+use crate::dense::{Engine, Real, StateVector};
+use crate::meter::Meter;
+use crate::walk::{Cursor, Program, Stop};
 use crate::{Options, Precision, memory_need, run_on};
 use ketlab_circuit::{BinaryOp, BitRegister, Circuit, Expr, Op};
 use std::collections::BTreeMap;
@@ -190,4 +192,13 @@ fn a_loop_whose_only_progress_is_quantum_is_not_taken_for_endless() {
         run(&circuit(5, 2, [counting, measure(0, 1)]), &options()).counts,
         [("01".into(), 1000)]
     );
+}
+
+#[test]
+fn the_reset_of_a_clean_ancilla_does_not_branch() {
+    let round = || [h(1), gate("cz", &[], &[0, 1]), h(1), Op::Reset { qubit: 1 }];
+    let circuit = circuit(2, 1, [round(), round()].concat().into_iter().chain([measure(1, 0)]));
+    let (program, meter) = (Program::new(&circuit), Meter::start(&|_, _| true).unwrap());
+    let mut vector = StateVector::new(Engine::<f64>::default(), &program, &meter).unwrap();
+    assert!(matches!(Cursor::new(&program).advance(&mut vector, 1.0), Ok(Stop::End)));
 }

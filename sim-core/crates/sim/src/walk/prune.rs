@@ -15,13 +15,9 @@ pub(super) fn needed(circuit: &Circuit) -> Vec<&Instruction> {
         if !matters(&instruction.op, &felt) {
             continue;
         }
-        if let Op::Reset { qubit } = instruction.op {
-            felt[qubit] = false;
-        } else {
-            for_each_op(&instruction.op, &mut |op| {
-                op.qubits().iter().for_each(|&q| felt[q] = true);
-            });
-        }
+        // The gates before a reset stay, although it discards their effect: they often return an
+        // ancilla to 0, and without them the reset would have two outcomes to follow.
+        for_each_op(&instruction.op, &mut |op| op.qubits().iter().for_each(|&q| felt[q] = true));
         kept.push(instruction);
     }
     kept.reverse();
