@@ -21,9 +21,18 @@ macro_rules! ceilings {
 }
 
 ceilings! {
-    SHOTS "max_shots" = 10_000_000, "Shots in one run";
+    SHOTS "max_shots" = 10_000_000, "Shots in one run, or in one task of a campaign";
     SECONDS "max_seconds" = 600, "Seconds that one call may take";
     MEMORY_MB "max_memory_mb" = 1_048_576, "MiB that simulations may hold together, if that much is free";
+    ERRORS "max_errors" = 100_000, "Logical errors to collect in one task";
+    TASKS "max_tasks" = 200, "Tasks in one campaign: circuits times decoders";
+    TOTAL_SHOTS "max_total_shots" = 100_000_000, "A campaign's max_shots times its tasks";
+    DISTANCE "max_distance" = 25, "The distance of a generated circuit";
+    ROUNDS "max_rounds" = 200, "Rounds of a generated circuit or a campaign";
+    WORKERS "max_workers" = 4, "Workers in one campaign";
+    ROWS "max_rows" = 20_000, "Rows of statistics, after merging";
+    CSV_BYTES "max_csv_bytes" = 50_000_000, "Bytes in one CSV file";
+    TOTAL_CSV_BYTES "max_total_csv_bytes" = 200_000_000, "Bytes in the CSV files of one call";
 }
 
 impl Ceiling {

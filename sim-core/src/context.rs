@@ -82,14 +82,35 @@ impl<'a> Context<'a> {
                 Err(Failure::argument(name, "missing; give the text, or a file as `path`"))
             }
             (Some(_), Some(_)) => Err(Failure::argument(name, "give it or `path`, not both")),
-            (None, Some(_)) if !self.recording => Err(Failure::no_files()),
-            (text @ None, Some(path)) => {
-                let file = self.host.read_file(&path, max_bytes).await?;
-                self.manifest.input_files.push(FileHash { path, sha256: sha256(&file.bytes) });
-                self.artifacts.push(Artifact::new("input", "txt", file.bytes));
-                Ok(text.insert(file.text))
-            }
+            (text @ None, Some(path)) => Ok(text.insert(self.file(path, max_bytes).await?)),
         }
+    }
+
+    /// A file's text. Its bytes become an artifact, and the manifest gets their hash.
+    pub async fn file(&mut self, path: String, max_bytes: u64) -> Result<String, Failure> {
+        if !self.recording {
+            return Err(Failure::no_files());
+        }
+        let file = self.host.read_file(&path, max_bytes).await?;
+        self.manifest.input_files.push(FileHash { path, sha256: sha256(&file.bytes) });
+        self.artifacts.push(Artifact::new("input", "txt", file.bytes));
+        Ok(file.text)
+    }
+
+    /// Keeps a file with this call's record.
+    pub fn keep(&mut self, artifact: Artifact) -> FileHash {
+        let path = self.host.artifact_path(&artifact.name);
+        let kept = FileHash { path, sha256: sha256(&artifact.bytes) };
+        self.artifacts.push(artifact);
+        kept
+    }
+
+    /// A record that this call computes from, which becomes its parent.
+    pub async fn parent(&mut self, run_id: &RunId) -> Result<Record, Failure> {
+        if !self.parents.contains(run_id) {
+            self.parents.push(run_id.clone());
+        }
+        self.record(run_id).await
     }
 
     /// Reads a circuit in any language, given as for [`Self::text`], and returns its source too.
@@ -139,19 +160,17 @@ impl<'a> Context<'a> {
         if !self.recording {
             return Ok(None);
         }
-        let artifact = self.host.picture(kind, svg)?;
-        let path = self.host.artifact_path(&artifact.name);
-        self.artifacts.push(artifact);
-        Ok(Some(path))
+        Ok(Some(self.keep(self.host.picture(kind, svg)?).path))
     }
 
     /// The host's progress callback, which also says "stop" at the deadline.
-    fn progress(&self) -> impl Fn(u64, u64) -> bool + Sync + use<'a> {
+    pub(crate) fn progress(&self) -> impl Fn(u64, u64) -> bool + Sync + use<'a> {
         let (report, started, max_seconds) = (self.host.progress(), self.started, self.max_seconds);
         move |done, total| report(done, total) && started.elapsed().as_secs_f64() < max_seconds
     }
 
-    fn stopped(&self) -> Failure {
+    /// The failure for work that [`Self::progress`] stopped.
+    pub(crate) fn stopped(&self) -> Failure {
         if self.started.elapsed().as_secs_f64() < self.max_seconds {
             return Failure::new("cancelled", "the call was cancelled");
         }

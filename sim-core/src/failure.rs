@@ -49,6 +49,17 @@ impl Failure {
         Self { location, ..Self::new(diagnostic.code, message) }
     }
 
+    /// A fault somewhere on a line of `source`, which is called `name` if there are several inputs.
+    pub fn on_line(code: &str, name: Option<&str>, line: usize, cause: &str, source: &str) -> Self {
+        let mut lines = source.split_inclusive('\n');
+        let start = lines.by_ref().take(line.saturating_sub(1)).map(str::len).sum();
+        let span =
+            Span { start, end: start + lines.next().map_or(0, |text| text.trim_end().len()) };
+        let name = name.map_or_else(String::new, |name| format!("{name}, "));
+        let location = Some(Location { line, column: 1, span });
+        Self { location, ..Self::new(code, format!("{name}line {line}: {cause}")) }
+    }
+
     /// A fault of ours, not of the caller.
     pub fn internal(cause: impl fmt::Display) -> Self {
         Self::new("internal", format!("internal error: {cause}"))

@@ -17,7 +17,10 @@ pub mod tools;
 pub use async_trait::async_trait;
 pub use ketlab_circuit as circuit;
 pub use ketlab_plot as plot;
+pub use ketlab_qec as qec;
 pub use ketlab_sim as sim;
+pub use ketlab_stats as stats;
+pub use ketlab_stim as stim;
 
 pub use bounded::{Bounded, Seed};
 pub use ceilings::{Ceiling, Ceilings};

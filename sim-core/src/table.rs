@@ -30,8 +30,9 @@ pub struct Toolset(pub &'static str);
 
 impl Toolset {
     pub const CIRCUITS: Self = Self("circuits");
+    pub const QEC: Self = Self("qec");
     pub const JOURNAL: Self = Self("journal");
-    pub const ALL: &[Self] = &[Self::CIRCUITS, Self::JOURNAL];
+    pub const ALL: &[Self] = &[Self::CIRCUITS, Self::QEC, Self::JOURNAL];
 }
 
 /// What a call changes. MCP's annotations follow from it.

@@ -1,0 +1,1 @@
+//! Exact minimum-weight matching by sparse blossom.

@@ -1,0 +1,1 @@
+//! Error-rate statistics, and sinter's CSV.

@@ -1,0 +1,1 @@
+//! The Stim circuit language, its generators and a plain Pauli-frame simulator.
