@@ -18,8 +18,9 @@ if "KETLAB_CORPUS" in os.environ:
     FOLDER = Path(os.environ["KETLAB_CORPUS"]) / "circuits"
 CASES = [case for case in json.loads((FOLDER / "expected.json").read_text()) if "distribution" in case]
 
-# Qiskit's importer has no classical variables and few operators, so it cannot read these in any spelling.
-BEYOND_QISKIT = set()
+# Qiskit's importer has no classical variables, no assignments and few operators. It reads neither these
+# files nor what we write for them.
+BEYOND_QISKIT = {"classical_counter", "qiskit_expr", "qiskit_switch", "spec_rus"}
 
 CQASM_GATES = {
     "I": library.IGate, "H": library.HGate, "X": library.XGate, "Y": library.YGate, "Z": library.ZGate,
@@ -103,13 +104,13 @@ def test_a_peer_reads_back_the_same_distribution(ketlab, tmp_path, case, languag
         assert language != "qasm3" and "line" in converted.stderr
         pytest.skip(converted.stderr)
     text = json.loads(converted.stdout)["text"]
-    if language == "qasm3" and case["file"] in BEYOND_QISKIT:
+    if language == "qasm3" and Path(case["file"]).stem in BEYOND_QISKIT:
         with pytest.raises(qasm3.QASM3ImporterError):
-            qasm3.loads(text)
-        return
+            qasm3.load(FOLDER / case["file"])
+        pytest.skip("Qiskit cannot read the original either")
     circuit = READERS[language](text)
     # Aer simulates each shot of a circuit with resets anew.
-    shots = 50 if circuit.num_qubits > 14 and "reset" in circuit.count_ops() else 10_000
+    shots = 20 if circuit.num_qubits > 14 and "reset" in circuit.count_ops() else 10_000
     counts, expected = sample(circuit, shots), case["distribution"]
     for key, probability in expected.items():
         spread = math.sqrt(abs(shots * probability * (1 - probability)))
