@@ -10,6 +10,7 @@ mod context;
 mod failure;
 mod host;
 mod memory;
+mod rate_figure;
 pub mod record;
 mod table;
 pub mod tools;
@@ -27,6 +28,8 @@ pub use ceilings::{Ceiling, Ceilings};
 pub use context::Context;
 pub use failure::{Failure, Location};
 pub use host::{Host, InputFile, Machine};
+pub use ketlab_stats::RateAxes;
+pub use rate_figure::rate_figure;
 pub use table::{Description, Effect, Entry, Recorded, Tool, Toolset, call, find, preview};
 
 /// The engine version that manifests carry. It changes whenever a seed could give other results.

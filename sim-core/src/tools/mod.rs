@@ -1,25 +1,31 @@
 //! The tools, one to a file.
 
 mod build_circuit;
+mod compare;
 mod convert_circuit;
+mod fit;
 mod health;
 mod journal_get;
 mod journal_list;
 mod journal_replay;
 mod list_gates;
 mod list_presets;
+mod load_stats;
 mod qi_run_local;
 mod run_circuit;
 mod system_limits;
 
 pub use build_circuit::*;
+pub use compare::*;
 pub use convert_circuit::*;
+pub use fit::*;
 pub use health::*;
 pub use journal_get::*;
 pub use journal_list::*;
 pub use journal_replay::*;
 pub use list_gates::*;
 pub use list_presets::*;
+pub use load_stats::*;
 pub use qi_run_local::*;
 pub use run_circuit::*;
 pub use system_limits::*;
@@ -36,6 +42,9 @@ pub static TABLE: &[Entry] = &[
     Entry::of::<ConvertCircuit>(),
     Entry::of::<RunCircuit>(),
     Entry::of::<QiRunLocal>(),
+    Entry::of::<LoadStats>(),
+    Entry::of::<Fit>(),
+    Entry::of::<Compare>(),
     Entry::of::<JournalList>(),
     Entry::of::<JournalGet>(),
     Entry::of::<JournalReplay>(),

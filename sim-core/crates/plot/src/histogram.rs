@@ -3,6 +3,7 @@
 
 use std::cmp::Reverse;
 
+use crate::axis::round_step;
 use crate::svg::{Anchor, Svg};
 use crate::text::{self, elide, grouped, percent};
 use crate::theme::{Canvas, Ink};
@@ -146,16 +147,6 @@ fn wilson_interval(share: f64, shots: f64) -> (f64, f64) {
     let centre = (share + pull / 2.0) / (1.0 + pull);
     let reach = (pull * share * (1.0 - share) + pull * pull / 4.0).sqrt() / (1.0 + pull);
     ((centre - reach).max(0.0), (centre + reach).min(1.0))
-}
-
-/// The least of 1, 2 or 5 times a power of ten that is at least `least`.
-fn round_step(least: f64) -> f64 {
-    let power = 10_f64.powf(least.log10().floor());
-    [1.0, 2.0, 5.0]
-        .map(|digit| digit * power)
-        .into_iter()
-        .find(|&step| step >= least)
-        .unwrap_or(10.0 * power)
 }
 
 fn draw_interval(svg: &mut Svg, low: f64, high: f64, y: f64) {

@@ -5,12 +5,14 @@
 //! grows counter-clockwise.
 
 mod amplitudes;
+mod axis;
 mod bloch;
 mod diagram;
 mod globe;
 mod histogram;
 mod phase;
 mod qsphere;
+mod rates;
 mod svg;
 mod text;
 mod theme;
@@ -20,5 +22,6 @@ pub use bloch::bloch;
 pub use diagram::{TooLarge, circuit};
 pub use histogram::{Outcome, histogram};
 pub use qsphere::qsphere;
+pub use rates::{RatePlot, RatePoint, RateSeries, rates};
 pub use text::{elide, grouped, percent};
 pub use theme::{Canvas, Theme};

@@ -50,3 +50,20 @@ pub fn grouped(count: u64) -> String {
 pub(crate) fn decimal(value: f64) -> String {
     format!("{:.3}", (value * 1e3).round() / 1e3 + 0.0)
 }
+
+/// `value` to at most `digits` significant digits, with an exponent if it is very small or large.
+pub(crate) fn significant(value: f64, digits: usize) -> String {
+    let rounded = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-3..1e7).contains(&rounded.abs()) {
+        rounded.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}
+
+/// `text`, elided until it is at most `room` pixels wide.
+pub(crate) fn fitted(text: &str, size: f64, room: f64) -> String {
+    let longest = text.chars().count().min((room / width(" ", size)) as usize);
+    let mut shorter = (1..=longest).rev().map(|most| elide(text, most));
+    shorter.find(|text| width(text, size) <= room).unwrap_or_default()
+}

@@ -30,6 +30,8 @@ pub(crate) enum Ink {
     Accent,
     AccentWash,
     Contrast,
+    Green,
+    Pink,
 }
 
 impl Theme {
@@ -48,6 +50,9 @@ impl Theme {
             Ink::Accent => ("var(--accent)", "#0072B2"),
             Ink::AccentWash => ("var(--accent-wash)", "#E3F0F8"),
             Ink::Contrast => ("var(--contrast)", "#D55E00"),
+            // These two stand out from a light page and a dark one alike.
+            Ink::Green => return "#009E73",
+            Ink::Pink => return "#CC79A7",
         };
         match self {
             Self::Page => variable,

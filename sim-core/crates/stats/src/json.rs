@@ -72,3 +72,16 @@ impl Formatter for Spelling {
         })
     }
 }
+
+/// A value for a message, cut off if it is long.
+pub(crate) fn brief(value: impl Into<Value>) -> String {
+    let text = value.into().to_string();
+    match text.char_indices().nth(200) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
+}
+
+pub(crate) fn float(number: &Number) -> f64 {
+    number.as_f64().expect("every JSON number has a nearest float")
+}

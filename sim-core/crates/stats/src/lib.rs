@@ -3,14 +3,25 @@
 //! Everything starts from a [`Row`] of raw counts. Rows are summed only where they describe the same
 //! experiment, and a shot that two rows hold is counted once.
 
+mod compare;
+mod curves;
 mod error;
+mod fit;
 mod json;
+mod lambda;
+mod likeliest;
 mod merge;
+mod pool;
 mod rate;
 mod row;
 mod sinter;
 
+pub use compare::{Compared, Comparison, Matching, Verdict, compare};
+pub use curves::{Curve, Curves, RateAxes, curves};
 pub use error::Error;
+pub use fit::{Group, Point, Sweep, fit};
+pub use lambda::{Excluded, Interval, Lambda, LambdaFit};
+pub use likeliest::Likeliest;
 pub use merge::{Merger, merge};
 pub use rate::{Counts, Estimate, Factor, Rate, per_round};
 pub use row::Row;

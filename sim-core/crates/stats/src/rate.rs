@@ -109,7 +109,7 @@ pub(crate) fn shortfall(shots: u64, errors: u64, p: f64) -> f64 {
 
 /// The last float on the way from `inside` to `outside` for which `holds`. Neither end is negative,
 /// so their bits are ordered as they are, and 64 halvings settle every digit at any magnitude.
-pub(crate) fn edge(inside: f64, outside: f64, holds: impl Fn(f64) -> bool) -> f64 {
+fn edge(inside: f64, outside: f64, holds: impl Fn(f64) -> bool) -> f64 {
     let (mut inside, mut outside) = (inside.to_bits(), outside.to_bits());
     while inside.abs_diff(outside) > 1 {
         let middle = inside.midpoint(outside);
@@ -144,5 +144,13 @@ impl Estimate {
         };
         let per_round = per_shot.zip(rounds).map(|(rate, rounds)| rate.per_round(rounds));
         Self { counts, kept_shots, per_shot, per_round, note: note.map(str::to_owned) }
+    }
+
+    pub(crate) fn has_few_errors(&self) -> bool {
+        self.kept_shots > 0 && self.counts.errors < 100
+    }
+
+    pub(crate) fn is_saturated(&self) -> bool {
+        self.per_shot.is_some_and(|rate| rate.best >= 0.4)
     }
 }

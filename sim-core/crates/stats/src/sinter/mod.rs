@@ -26,6 +26,7 @@ pub fn read_csv(text: &str) -> Result<Vec<Row>, Error> {
     merger.finish(&mut Vec::new())
 }
 
+#[expect(clippy::missing_panics_doc, reason = "writing text to memory cannot fail")]
 pub fn write_csv(rows: &[Row]) -> String {
     let mut writer = csv::Writer::from_writer(Vec::new());
     for mut cells in std::iter::once(COLUMNS.map(str::to_owned)).chain(rows.iter().map(cells)) {

@@ -159,6 +159,9 @@ impl Header {
             |column: usize| move |cause| Error::new(format!("`{}` {cause}", COLUMNS[column]));
         let count =
             |column: usize| cell::count(cells[column], self.delimiter).map_err(fault(column));
+        if let Some(column) = cells.iter().position(|cell| cell.contains('\u{fffd}')) {
+            return Err(fault(column)("has a character that was lost; save the file as UTF-8"));
+        }
         Ok(Row {
             shots: count(0)?,
             errors: count(1)?,
