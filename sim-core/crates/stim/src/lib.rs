@@ -5,13 +5,17 @@
 //! changes from their noiseless values, and no sign can alter those.
 
 mod circuit;
+mod frames;
 mod gates;
+mod generate;
 mod parse;
 mod text;
 mod validate;
 
 pub use circuit::{Circuit, Counts, Instruction, Item, Pauli, Target};
+pub use frames::{Shot, sample_frames};
 pub use gates::{Action, GATES, Gate};
+pub use generate::{Channels, Code, generate};
 
 /// The longest circuit text that tools read.
 pub const MAX_SOURCE_BYTES: u64 = 20_000_000;

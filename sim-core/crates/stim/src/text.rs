@@ -61,7 +61,7 @@ impl Block<'_> {
 }
 
 /// Whether two neighbours share a line.
-fn fuse(a: &Item, b: &Item) -> bool {
+pub(crate) fn fuse(a: &Item, b: &Item) -> bool {
     let (Item::Instruction(a), Item::Instruction(b)) = (a, b) else { return false };
     let stands_alone = match a.gate.action {
         Action::Detector | Action::Observable | Action::Correlated | Action::ElseCorrelated => true,
