@@ -12,6 +12,7 @@ mod host;
 mod memory;
 mod rate_figure;
 pub mod record;
+mod stim_input;
 mod table;
 pub mod tools;
 
@@ -30,6 +31,7 @@ pub use failure::{Failure, Location};
 pub use host::{Host, InputFile, Machine};
 pub use ketlab_stats::RateAxes;
 pub use rate_figure::rate_figure;
+pub use stim_input::StimSummary;
 pub use table::{Description, Effect, Entry, Recorded, Tool, Toolset, call, find, preview};
 
 /// The engine version that manifests carry. It changes whenever a seed could give other results.

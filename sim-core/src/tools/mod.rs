@@ -4,6 +4,7 @@ mod build_circuit;
 mod compare;
 mod convert_circuit;
 mod fit;
+mod generate_circuit;
 mod health;
 mod journal_get;
 mod journal_list;
@@ -19,6 +20,7 @@ pub use build_circuit::*;
 pub use compare::*;
 pub use convert_circuit::*;
 pub use fit::*;
+pub use generate_circuit::*;
 pub use health::*;
 pub use journal_get::*;
 pub use journal_list::*;
@@ -42,6 +44,7 @@ pub static TABLE: &[Entry] = &[
     Entry::of::<ConvertCircuit>(),
     Entry::of::<RunCircuit>(),
     Entry::of::<QiRunLocal>(),
+    Entry::of::<GenerateCircuit>(),
     Entry::of::<LoadStats>(),
     Entry::of::<Fit>(),
     Entry::of::<Compare>(),
