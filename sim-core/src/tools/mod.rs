@@ -6,6 +6,7 @@ mod convert_circuit;
 mod fit;
 mod generate_circuit;
 mod health;
+mod inspect_circuit;
 mod journal_get;
 mod journal_list;
 mod journal_replay;
@@ -22,6 +23,7 @@ pub use convert_circuit::*;
 pub use fit::*;
 pub use generate_circuit::*;
 pub use health::*;
+pub use inspect_circuit::*;
 pub use journal_get::*;
 pub use journal_list::*;
 pub use journal_replay::*;
@@ -45,6 +47,7 @@ pub static TABLE: &[Entry] = &[
     Entry::of::<RunCircuit>(),
     Entry::of::<QiRunLocal>(),
     Entry::of::<GenerateCircuit>(),
+    Entry::of::<InspectCircuit>(),
     Entry::of::<LoadStats>(),
     Entry::of::<Fit>(),
     Entry::of::<Compare>(),

@@ -5,6 +5,7 @@
 //! simulates a gate. An [`Experiment`] joins a sampler to a decoder.
 
 mod analysis;
+mod distance;
 mod experiment;
 mod graph;
 mod limits;
@@ -17,6 +18,7 @@ mod split;
 mod symptom;
 mod tally;
 
+pub use distance::{Distance, NoDistance, graphlike_distance};
 pub use experiment::{Batch, DecoderKind, Experiment, Runner};
 pub use graph::{Dropped, Edges};
 pub use limits::{MAX_DETECTORS, MAX_UNROLLED_TARGETS};
