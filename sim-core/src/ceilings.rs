@@ -28,7 +28,7 @@ ceilings! {
     TASKS "max_tasks" = 200, "Tasks in one campaign: circuits times decoders";
     TOTAL_SHOTS "max_total_shots" = 100_000_000, "A campaign's max_shots times its tasks";
     DISTANCE "max_distance" = 25, "The distance of a generated circuit";
-    ROUNDS "max_rounds" = 200, "Rounds of a generated circuit or a campaign";
+    ROUNDS "max_rounds" = 200, "Rounds of a generated circuit";
     WORKERS "max_workers" = 4, "Workers in one campaign";
     ROWS "max_rows" = 20_000, "Rows of statistics, after merging";
     CSV_BYTES "max_csv_bytes" = 50_000_000, "Bytes in one CSV file";

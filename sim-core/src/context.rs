@@ -1,10 +1,12 @@
 //! What a tool works with during one call: its inputs, its deadline and its record so far.
 
 use ketlab_circuit::{self as circuit, Circuit, Parsed};
-use ketlab_sim::{self as sim, Options, Run};
+use ketlab_sim::{self as sim, MemoryNeed, Options, Run};
+use ketlab_stats::Row;
 use web_time::Instant;
 
 use crate::bounded::MAX_EXACT;
+use crate::memory::Grant;
 use crate::record::{Artifact, FileHash, Manifest, Record, RunId, sha256};
 use crate::{Bounded, Ceiling, Failure, Host, Seed, entropy, memory};
 
@@ -142,17 +144,36 @@ impl<'a> Context<'a> {
         mut options: Options,
     ) -> Result<Run, Failure> {
         self.host.ceilings().check(Ceiling::SHOTS, "the number of shots", options.shots as f64)?;
-        let go_on = self.progress();
-        let need = sim::memory_need(circuit, &options);
-        let grant = memory::BUDGET
-            .reserve(&need, || memory::usable(self.host), || go_on(0, 0))
-            .ok_or_else(|| self.stopped())?;
+        let grant = self.reserve(&sim::memory_need(circuit, &options))?;
         options.memory_limit = grant.limit;
-        sim::run(circuit, &options, &go_on).map_err(|error| match error {
+        sim::run(circuit, &options, &self.progress()).map_err(|error| match error {
             sim::Error::Stopped => self.stopped(),
             sim::Error::Circuit(fault) => Failure::in_source(&fault, source),
             other => Failure::new("too_large", other.to_string()),
         })
+    }
+
+    /// Waits for memory in the process's budget.
+    pub(crate) fn reserve(&self, need: &MemoryNeed) -> Result<Grant<'static>, Failure> {
+        let go_on = self.progress();
+        let grant = memory::BUDGET.reserve(need, || memory::usable(self.host), || go_on(0, 0));
+        grant.ok_or_else(|| self.stopped())
+    }
+
+    pub(crate) fn is_recording(&self) -> bool {
+        self.recording
+    }
+
+    /// Passes a campaign's rows so far to the host, unless they only repeat a record.
+    pub(crate) fn show_rows(&self, rows: &[Row]) {
+        if self.recording {
+            self.host.show_rows(rows);
+        }
+    }
+
+    /// How much of the time limit has passed, as a share.
+    pub(crate) fn share_of_time(&self) -> f64 {
+        self.started.elapsed().as_secs_f64() / self.max_seconds
     }
 
     /// Keeps a figure as an artifact of this call's record, and gives its path.
@@ -171,7 +192,7 @@ impl<'a> Context<'a> {
 
     /// The failure for work that [`Self::progress`] stopped.
     pub(crate) fn stopped(&self) -> Failure {
-        if self.started.elapsed().as_secs_f64() < self.max_seconds {
+        if self.share_of_time() < 1.0 {
             return Failure::new("cancelled", "the call was cancelled");
         }
         let message = format!(

@@ -2,7 +2,9 @@
 
 use async_trait::async_trait;
 use ketlab_sim::Progress;
+use ketlab_stats::Row;
 
+use crate::crew::Crew;
 use crate::record::{Artifact, ArtifactName, Draft, RunId};
 use crate::{Ceilings, Failure};
 
@@ -16,6 +18,12 @@ pub trait Host {
 
     /// Hears `(done, total)` many times a second, from any thread, and answers whether to go on.
     fn progress(&self) -> Progress<'_>;
+
+    /// Starts at most `workers` workers for a campaign, and at least one.
+    async fn crew(&self, workers: usize) -> Result<Box<dyn Crew>, Failure>;
+
+    /// Hears a campaign's own rows so far, a few times a second and at its end.
+    fn show_rows(&self, rows: &[Row]);
 
     /// Where the journal is, for people to read.
     fn journal_location(&self) -> String;

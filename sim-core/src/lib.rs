@@ -5,8 +5,10 @@
 //! the result. A door supplies only a [`Host`]: this crate knows nothing of files, sockets or the DOM.
 
 mod bounded;
+mod campaign;
 mod ceilings;
 mod context;
+pub mod crew;
 mod failure;
 mod host;
 mod memory;

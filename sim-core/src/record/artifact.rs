@@ -59,7 +59,19 @@ pub struct ArtifactHash {
 
 impl Artifact {
     pub fn new(kind: &str, extension: &str, bytes: Vec<u8>) -> Self {
-        Self { name: ArtifactName(format!("{kind}-{}.{extension}", sha256(&bytes))), bytes }
+        Self::named(kind, 64, extension, bytes)
+    }
+
+    /// Named by the first 16 digits of its hash, for a file that people pass to other programs.
+    pub fn with_short_name(kind: &str, extension: &str, bytes: Vec<u8>) -> Self {
+        Self::named(kind, 16, extension, bytes)
+    }
+
+    fn named(kind: &str, digits: usize, extension: &str, bytes: Vec<u8>) -> Self {
+        Self {
+            name: ArtifactName(format!("{kind}-{:.digits$}.{extension}", sha256(&bytes))),
+            bytes,
+        }
     }
 
     /// Refuses a name that belongs to other content, which could displace that content.

@@ -29,6 +29,11 @@ pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
+/// The hash of an object in the spelling that records are hashed in.
+pub(crate) fn canonical_sha256(object: &Value) -> String {
+    sha256(canonical::object(fields(object)).as_bytes())
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Record {
     pub schema_version: u64,

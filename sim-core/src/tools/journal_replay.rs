@@ -87,10 +87,12 @@ impl Tool for JournalReplay {
     }
 }
 
-/// Paths and prose are no results. A phase follows from `re` and `im`, and rounding alone turns its
-/// π into -π.
+/// Paths, times and prose are no results, and a campaign's CSV holds its times. A phase follows from
+/// `re` and `im`, and rounding alone turns its π into -π.
 fn is_ignored(key: &str) -> bool {
-    key.ends_with("_path") || matches!(key, "warnings" | "phase")
+    key.ends_with("path")
+        || key.ends_with("seconds")
+        || matches!(key, "warnings" | "stats_csv" | "phase")
 }
 
 struct Comparison {

@@ -14,6 +14,7 @@ mod list_gates;
 mod list_presets;
 mod load_stats;
 mod qi_run_local;
+mod run_campaign;
 mod run_circuit;
 mod system_limits;
 
@@ -31,6 +32,7 @@ pub use list_gates::*;
 pub use list_presets::*;
 pub use load_stats::*;
 pub use qi_run_local::*;
+pub use run_campaign::*;
 pub use run_circuit::*;
 pub use system_limits::*;
 
@@ -51,6 +53,7 @@ pub static TABLE: &[Entry] = &[
     Entry::of::<LoadStats>(),
     Entry::of::<Fit>(),
     Entry::of::<Compare>(),
+    Entry::of::<RunCampaign>(),
     Entry::of::<JournalList>(),
     Entry::of::<JournalGet>(),
     Entry::of::<JournalReplay>(),
