@@ -37,6 +37,12 @@ pub fn read_standard_input(max_bytes: u64) -> Result<String, Failure> {
     Ok(input.map_err(|cause| unreadable("standard input", &cause))?.text)
 }
 
+/// Tools refuse a symlink, but a person who types its name means the file behind it.
+pub fn follow_link(path: &str) -> String {
+    let target = Path::new(path).is_symlink().then(|| fs::canonicalize(path).ok()).flatten();
+    target.map_or_else(|| path.to_owned(), |target| target.display().to_string())
+}
+
 pub fn expand_home(path: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),

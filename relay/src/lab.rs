@@ -1,20 +1,32 @@
 //! This process as a host of the tools.
 
+use std::cell::RefCell;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use sim_core::crew::Crew;
 use sim_core::record::{Artifact, ArtifactName, Draft, RunId};
 use sim_core::sim::Progress;
+use sim_core::stats::Row;
 use sim_core::{Ceilings, Failure, Host, InputFile, Machine, async_trait};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
+use crate::checkpoint::Checkpoint;
 use crate::journal::Journal;
+use crate::threads::Threads;
 use crate::{files, png};
+
+/// How long stopped calls get to record what they have, before the process ends.
+const WIND_DOWN: Duration = Duration::from_secs(3);
 
 /// What all calls share.
 pub struct Lab {
     pub journal: Journal,
-    pub ceilings: Ceilings,
+    ceilings: Ceilings,
+    stopping: AtomicBool,
+    running: AtomicUsize,
 }
 
 /// Whether a caller may name files. One that comes over HTTP may not.
@@ -24,7 +36,24 @@ pub enum Paths {
     Refused,
 }
 
+/// While one exists, [`Lab::wind_down`] waits.
+pub struct Busy<'a>(&'a AtomicUsize);
+
+impl Drop for Busy<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
 impl Lab {
+    pub fn new(journal: Journal, ceilings: Ceilings) -> Self {
+        Self { journal, ceilings, stopping: AtomicBool::new(false), running: AtomicUsize::new(0) }
+    }
+
+    pub fn ceilings(&self) -> &Ceilings {
+        &self.ceilings
+    }
+
     /// Runs a tool on this thread.
     pub fn call(
         &self,
@@ -33,7 +62,45 @@ impl Lab {
         paths: Paths,
         progress: Progress,
     ) -> Result<Value, Failure> {
-        pollster::block_on(sim_core::call(&Call { lab: self, paths, progress }, name, arguments))
+        self.call_saving(
+            name,
+            arguments,
+            paths,
+            progress,
+            &mut Checkpoint::in_journal(&self.journal),
+        )
+    }
+
+    /// As [`Self::call`], with a campaign's rows kept in `checkpoint` as they grow.
+    pub fn call_saving(
+        &self,
+        name: &str,
+        arguments: Value,
+        paths: Paths,
+        progress: Progress,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<Value, Failure> {
+        let _busy = self.busy();
+        let progress =
+            &|done, total| progress(done, total) && !self.stopping.load(Ordering::Relaxed);
+        let call = Call { lab: self, paths, progress, checkpoint: RefCell::new(checkpoint) };
+        let result = pollster::block_on(sim_core::call(&call, name, arguments))?;
+        call.checkpoint.borrow_mut().close()?;
+        Ok(result)
+    }
+
+    pub fn busy(&self) -> Busy<'_> {
+        self.running.fetch_add(1, Ordering::SeqCst);
+        Busy(&self.running)
+    }
+
+    /// Cancels every call, and waits while campaigns record their shots.
+    pub fn wind_down(&self) {
+        self.stopping.store(true, Ordering::SeqCst);
+        let started = Instant::now();
+        while self.running.load(Ordering::SeqCst) > 0 && started.elapsed() < WIND_DOWN {
+            std::thread::sleep(Duration::from_millis(10));
+        }
     }
 
     /// Does blocking work on a thread of its own, so that a server goes on answering.
@@ -50,6 +117,7 @@ struct Call<'a> {
     lab: &'a Lab,
     paths: Paths,
     progress: Progress<'a>,
+    checkpoint: RefCell<&'a mut Checkpoint>,
 }
 
 #[async_trait(?Send)]
@@ -70,6 +138,14 @@ impl Host for Call<'_> {
 
     fn progress(&self) -> Progress<'_> {
         self.progress
+    }
+
+    async fn crew(&self, workers: usize) -> Result<Box<dyn Crew>, Failure> {
+        Ok(Box::new(Threads::start(workers.min(rayon::current_num_threads()))?))
+    }
+
+    fn show_rows(&self, rows: &[Row]) {
+        self.checkpoint.borrow_mut().update(rows);
     }
 
     fn journal_location(&self) -> String {

@@ -2,6 +2,7 @@
 //!
 //! Each door only translates. Arguments are checked, and results computed, in `sim_core`.
 
+mod checkpoint;
 mod cli;
 mod files;
 mod http;
@@ -10,6 +11,7 @@ mod lab;
 mod mcp;
 mod png;
 mod site;
+mod threads;
 
 fn main() -> std::process::ExitCode {
     cli::main()

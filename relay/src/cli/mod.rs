@@ -1,6 +1,7 @@
 //! The command line.
 
 mod journal;
+mod qec;
 mod run;
 mod settings;
 mod terminal;
@@ -55,6 +56,9 @@ enum Command {
         #[arg(value_name = "JSON")]
         arguments: Option<String>,
     },
+    /// Collect, combine or plot logical error rates
+    #[command(subcommand)]
+    Qec(qec::Command),
     /// List, show, verify or replay records
     #[command(subcommand)]
     Journal(journal::Command),
@@ -88,13 +92,27 @@ pub fn main() -> ExitCode {
 
 fn execute(command: Command, settings: settings::Settings) -> Result<(), Complaint> {
     let lab = Arc::new(settings.open_lab()?);
+    let interrupted = Arc::clone(&lab);
+    let on_signal = move || {
+        interrupted.wind_down();
+        std::process::exit(130);
+    };
+    ctrlc::set_handler(on_signal).map_err(Failure::internal)?;
     match command {
         Command::Serve(options) => block_on(serve(lab, options))?,
-        Command::Mcp { toolsets, read_only } => block_on(mcp::serve(lab, &toolsets, read_only))?,
+        Command::Mcp { toolsets, read_only } => {
+            let served = block_on(mcp::serve(Arc::clone(&lab), &toolsets, read_only));
+            lab.wind_down();
+            served?;
+        }
         Command::Run(options) => options.execute(&lab)?,
         Command::Call { tool, arguments } => {
-            terminal::print_json(&terminal::call(&lab, &tool, parse_arguments(arguments)?)?)?;
+            let arguments = parse_arguments(arguments)?;
+            // An interrupted campaign still prints its partial result.
+            let _busy = lab.busy();
+            terminal::print_json(&terminal::call(&lab, &tool, arguments)?)?;
         }
+        Command::Qec(command) => command.execute(&lab)?,
         Command::Journal(command) => command.execute(&lab)?,
         Command::ExportSite { folder } => {
             site::export(&folder)?;

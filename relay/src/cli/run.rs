@@ -1,7 +1,6 @@
 //! `ketlab run`: a circuit file to a histogram in the terminal.
 
 use std::cmp::Reverse;
-use std::path::Path;
 
 use clap::Args;
 use serde_json::json;
@@ -57,7 +56,7 @@ impl Run {
         let max_bytes = MAX_SOURCE_BYTES as u64;
         let piped =
             (self.file == "-").then(|| files::read_standard_input(max_bytes)).transpose()?;
-        let path = follow_link(&self.file);
+        let path = files::follow_link(&self.file);
         let arguments = json!({
             "qasm": piped,
             "path": piped.is_none().then_some(&path),
@@ -82,12 +81,6 @@ impl Run {
         terminal::warn(&result.warnings);
         Ok(print(report(&result).join("\n"))?)
     }
-}
-
-/// Tools refuse a symlink, but a person who types its name means the file behind it.
-fn follow_link(path: &str) -> String {
-    let target = Path::new(path).is_symlink().then(|| std::fs::canonicalize(path).ok()).flatten();
-    target.map_or_else(|| path.to_owned(), |target| target.display().to_string())
 }
 
 fn report(Recorded { output: run, run_id, .. }: &Recorded<CircuitRun>) -> Vec<String> {

@@ -37,10 +37,7 @@ impl Settings {
                 Failure::new("threads", format!("--threads {threads}: {error}"))
             })?;
         }
-        Ok(Lab {
-            journal: Journal::new(&files::expand_home(&self.journal))?,
-            ceilings: self.ceilings.0,
-        })
+        Ok(Lab::new(Journal::new(&files::expand_home(&self.journal))?, self.ceilings.0))
     }
 }
 

@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sim_core::Failure;
+use sim_core::sim::Progress;
 
 use crate::lab::{Lab, Paths};
 
@@ -18,10 +19,16 @@ const QUIET_TIME: Duration = Duration::from_millis(200);
 
 /// Runs a tool, with a progress bar if standard error is a terminal.
 pub fn call(lab: &Lab, tool: &str, arguments: Value) -> Result<Value, Failure> {
+    with_progress_bar(|progress| lab.call(tool, arguments, Paths::Allowed, progress))
+}
+
+pub fn with_progress_bar(
+    work: impl FnOnce(Progress) -> Result<Value, Failure>,
+) -> Result<Value, Failure> {
     let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left")
         .map_err(Failure::internal)?;
     let (bar, started) = (ProgressBar::no_length().with_style(style), Instant::now());
-    let result = lab.call(tool, arguments, Paths::Allowed, &|done, total| {
+    let result = work(&|done, total| {
         if started.elapsed() > QUIET_TIME {
             bar.set_length(total);
             bar.set_position(done);

@@ -71,11 +71,7 @@ impl Journal {
         let sealed = loop {
             let sealed = draft.seal(&writer)?;
             self.create_folders().map_err(unwritable)?;
-            draft
-                .artifacts
-                .iter()
-                .try_for_each(|artifact| self.store(artifact))
-                .map_err(unwritable)?;
+            self.store(&draft.artifacts).map_err(unwritable)?;
             let staged = self.stage(sealed.text.as_bytes()).map_err(unwritable)?;
             match staged.persist_noclobber(self.record_path(&sealed.link.run_id)) {
                 Ok(_) => break sealed,
@@ -102,14 +98,15 @@ impl Journal {
         Ok(())
     }
 
-    fn store(&self, artifact: &Artifact) -> io::Result<()> {
-        let path = self.artifact_path(&artifact.name);
-        // A file of this name with other content is damaged, and this mends it.
-        if if_present(fs::read(&path))?.as_ref() != Some(&artifact.bytes) {
-            self.stage(&artifact.bytes)?.persist(path)?;
-            sync_folder(&self.root.join(ARTIFACTS))?;
+    fn store(&self, artifacts: &[Artifact]) -> io::Result<()> {
+        for artifact in artifacts {
+            let path = self.artifact_path(&artifact.name);
+            // A file of this name with other content is damaged, and this mends it.
+            if if_present(fs::read(&path))?.as_ref() != Some(&artifact.bytes) {
+                self.stage(&artifact.bytes)?.persist(path)?;
+            }
         }
-        Ok(())
+        if artifacts.is_empty() { Ok(()) } else { sync_folder(&self.root.join(ARTIFACTS)) }
     }
 
     /// A synced temporary file with no write bit. It is removed if it is dropped.
