@@ -52,7 +52,20 @@ async def test_a_bell_state_is_run_fetched_replayed_and_guarded(connect, tmp_pat
 async def test_every_listed_tool_answers_within_its_schema(connect):
     async with connect() as client:
         run_id = (await call(client, "run_circuit", qasm=BELL))["run_id"]
+        noise = {"name": "uniform", "channels": {"before_round_data_depolarization": 1}}
+        source = {"kind": "generator", "code": "repetition_code:memory", "distances": [3, 5, 7], "rounds": 2}
+        source |= {"noise_model": noise, "physical_error_rates": [0.2]}
+        limits = {"max_shots": 2000, "max_errors": 50, "max_seconds": 60, "max_tasks": 3}
+        request = {"source": source, "decoders": ["pymatching"], **limits}
+        campaign = await call(client, "run_campaign", request=request)
+        rows = campaign["run_id"]
         arguments = {
+            "generate_circuit": {"code": "color_code:memory_xyz", "distance": 3, "rounds": 2},
+            "inspect_circuit": {"stim_text": "H 0\nM 0\nDETECTOR rec[-1]"},
+            "load_stats": {"paths": [campaign["stats_csv"]["path"]]},
+            "fit": {"run_id": rows, "group_by": [], "x": "d", "rounds_key": "rounds", "x_is_distance": True},
+            "run_campaign": {"request": request},
+            "compare": {"run_a": rows, "run_b": rows, "match_on": ["d"]},
             "build_circuit": {"n_qubits": 1, "ops": [{"gate": "h", "qubits": [0]}]},
             "convert_circuit": {"qasm": BELL, "to": "cqasm"},
             "run_circuit": {"qasm": f"{BELL} reset q;", "include_visualizations": True},

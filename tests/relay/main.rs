@@ -5,11 +5,14 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod campaign;
 mod cli;
 mod client;
 mod corpus;
 mod http;
 mod journal;
 mod mcp;
+mod qec_cli;
+mod qec_corpus;
 mod reference;
 mod tools;
