@@ -46,7 +46,11 @@ impl Tool for Compare {
             return Err(Failure::argument("match_on", "give at least one key, such as `d`"));
         }
         let a = parent_rows(cx, "run_a", &self.run_a).await?;
-        let b = parent_rows(cx, "run_b", &self.run_b).await?;
+        let b = if self.run_a == self.run_b {
+            &a
+        } else {
+            &parent_rows(cx, "run_b", &self.run_b).await?
+        };
         let matching = Matching {
             match_on: &self.match_on,
             where_a: self.where_a.as_ref(),
@@ -54,7 +58,7 @@ impl Tool for Compare {
             rounds_key: self.rounds_key.as_deref(),
             factor: *self.max_likelihood_factor.get_or_insert_default(),
         };
-        let compared = stats::compare(&a, &b, &matching, &mut cx.warnings)?;
+        let compared = stats::compare(&a, b, &matching, &mut cx.warnings)?;
 
         cx.manifest.notes.extend(NOTES.map(str::to_owned));
         let has_discards = compared
@@ -62,7 +66,7 @@ impl Tool for Compare {
             .iter()
             .any(|at| at.a.counts.discards > 0 || at.b.counts.discards > 0);
         describe_rates(cx, matching.factor, has_discards);
-        describe_rows(cx, a.iter().chain(&b));
+        describe_rows(cx, a.iter().chain(b));
         cx.manifest.parameters = json!({
             "match_on": matching.match_on,
             "where_a": matching.where_a,

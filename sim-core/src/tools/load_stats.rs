@@ -144,9 +144,9 @@ pub(super) async fn parent_rows(
         return Err(Failure::argument(argument, problem));
     };
     cx.host.ceilings().check(Ceiling::ROWS, "the number of rows", rows.len() as f64)?;
-    let warning = format!("{run_id} is partial: it stopped before every task reached its limit.");
-    if record.outputs["partial"] == true && !cx.warnings.contains(&warning) {
-        cx.warnings.push(warning);
+    if record.outputs["partial"] == true {
+        cx.warnings
+            .push(format!("{run_id} is partial: it stopped before every task reached its limit."));
     }
     cx.manifest.circuit_sha256.extend(record.manifest.circuit_sha256);
     Ok(rows)

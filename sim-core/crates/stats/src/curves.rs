@@ -84,6 +84,9 @@ fn identity(label: Label, row: &Row) -> Option<String> {
 
 fn choose_x<'a>(rows: &[&Row], varying: &[Label<'a>], group_by: &[String]) -> Option<&'a str> {
     let is_number = |key: &&str| rows.iter().all(|row| row.get(key).is_some_and(|x| x.is_number()));
+    if varying.is_empty() {
+        return ["p", "d"].into_iter().find(is_number).filter(|_| !rows.is_empty());
+    }
     let free =
         varying.iter().map(|label| label.name()).filter(|key| !group_by.iter().any(|by| by == key));
     free.filter(is_number).min_by_key(|&key| key != "p")
@@ -111,15 +114,19 @@ fn choose_labels<'a>(
             series.iter().zip(rows).map(|(n, row)| (n, label.and_then(|at| identity(at, row))));
         keys.map(|key| seen.insert_full(key).0).collect()
     };
-    let count = |series: &[usize]| series.iter().collect::<BTreeSet<_>>().len();
     let mut series = vec![0; rows.len()];
-    // A label with few values explains more than one with many, such as a path.
+    // Names of families come before numbers, and labels that give x away, such as a path, come last.
     varying.sort_by_cached_key(|&label| {
-        setting(label).ok_or_else(|| count(&split(&series, Some(label))))
+        let alone = split(&series, Some(label));
+        let is_number = label.of(rows[0]).is_some_and(|value| value.is_number());
+        setting(label).ok_or((split(&alone, x) == alone, is_number, alone.into_iter().max()))
     });
     varying.retain(|&label| {
         let (finer, places) = (split(&series, Some(label)), split(&series, x));
-        let follows_x = finer == places && setting(label).is_none();
+        let mut sizes = parts(&series, &finer).into_iter().zip(parts(&series, &places));
+        let follows_x = setting(label).is_none()
+            && split(&places, Some(label)) == places
+            && sizes.all(|(n_values, n_places)| n_values == 1 || n_values == n_places);
         let is_needed = finer != series && !follows_x;
         if is_needed {
             series = finer;
@@ -127,6 +134,12 @@ fn choose_labels<'a>(
         is_needed
     });
     Ok(varying)
+}
+
+/// Into how many of the `finer` series each of the `series` falls.
+fn parts(series: &[usize], finer: &[usize]) -> Vec<usize> {
+    let pairs = Vec::from_iter(series.iter().zip(finer).collect::<BTreeSet<_>>());
+    pairs.chunk_by(|a, b| a.0 == b.0).map(<[_]>::len).collect()
 }
 
 fn name(fields: json::Object) -> String {

@@ -48,7 +48,9 @@ fn trimmed(cell: &str) -> &str {
 fn column(cell: &str) -> Option<usize> {
     let name = trimmed(trimmed(cell).trim_matches('"'));
     let plain = |byte: u8| if b" -".contains(&byte) { b'_' } else { byte.to_ascii_lowercase() };
-    COLUMNS.iter().position(|column| name.bytes().map(plain).eq(column.bytes()))
+    COLUMNS
+        .iter()
+        .position(|column| name.len() == column.len() && name.bytes().map(plain).eq(column.bytes()))
 }
 
 /// Where the first header starts, and its delimiter. Titles above it are passed over; counts are not.
@@ -77,8 +79,8 @@ fn no_header() -> Error {
 /// Drops the padding before an opening quote, which would otherwise make the quote part of the cell.
 fn unpadded(text: &str, delimiter: u8) -> Cow<'_, str> {
     let delimiter = char::from(delimiter);
-    let is_padding = |c: char| c.is_whitespace() && c != delimiter && !LINE_ENDS.contains(&c);
-    if !text.match_indices('"').any(|(at, _)| text[..at].ends_with(is_padding)) {
+    let is_padding = |c: char| matches!(c, ' ' | '\t') && c != delimiter;
+    if !text.contains(" \"") && (delimiter == '\t' || !text.contains("\t\"")) {
         return text.into();
     }
     let (mut out, mut quoted) = (String::with_capacity(text.len()), false);
@@ -110,7 +112,8 @@ impl Header {
         if record.iter().all(|cell| trimmed(cell).is_empty()) {
             return Ok(None);
         }
-        if raw.trim_end().contains(LINE_ENDS) && raw.matches('"').count() % 2 == 1 {
+        let has_several_lines = LINE_ENDS.iter().any(|&end| raw.trim_end().contains(end));
+        if has_several_lines && raw.matches('"').count() % 2 == 1 {
             return Err(Error::new("a quote opens on this line and is not closed"));
         }
         if record.iter().filter_map(column).count() >= HEADER_NAMES {
@@ -142,9 +145,15 @@ impl Header {
     fn check_length(&self, record: &StringRecord, is_ended: bool) -> Result<(), Error> {
         let (found, expected) = (record.len(), self.n_cells);
         let lacks_required = self.places[..7].iter().any(|&place| place >= Some(found));
+        // A stray delimiter shifts the cells after it, which only a column of JSON is sure to show.
+        let ends_in_json = self.places[6..].iter().flatten().any(|place| place + 1 == expected);
         let cause = if found < expected && (lacks_required || !is_ended) {
             "it is cut short or is no row of counts, so complete it or remove it"
-        } else if record.iter().skip(expected).any(|cell| !trimmed(cell).is_empty()) {
+        } else if record
+            .iter()
+            .skip(expected)
+            .any(|cell| !(ends_in_json && trimmed(cell).is_empty()))
+        {
             "a cell that holds the delimiter must be in double quotes"
         } else {
             return Ok(());
