@@ -28,7 +28,7 @@ fn check_folder(folder: &Path) {
     };
     let path = |file: &Value| folder.join(file.as_str().unwrap());
     let user = User::new();
-    let mut client = Client::start(&user, &[]);
+    let mut client = Client::start(&user, &["--ceiling-max-rounds", "12000"]);
     let mut call = |tool: &str, arguments: &Value| client.call(tool, arguments);
 
     for case in cases("circuits") {
