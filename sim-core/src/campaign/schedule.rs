@@ -13,6 +13,8 @@ use crate::crew::{Crew, Order, Plan, Work};
 
 /// Units are sized to take this long, which is the most work that a stop loses on each worker.
 const UNIT_SECONDS: f64 = 0.05;
+/// How far the time spent on set-up may run ahead of that spent on shots.
+const SETUP_LEAD_SECONDS: f64 = 0.25;
 /// A task starts with one shot, and no unit is more than this many times what it has done.
 const GROWTH: u64 = 16;
 
@@ -137,6 +139,9 @@ impl Schedule {
         let live = self.tasks.iter().filter(|task| !task.holders.is_empty() && !task.is_done());
         let held: u64 = live.map(Task::bytes).sum();
         let shared = self.crew.shares_memory();
+        // Set-up gets about half of the time, so that large tasks leave the small ones some shots.
+        let lead: f64 = self.tasks.iter().map(|task| task.setup_seconds - task.row.seconds).sum();
+        let sets_up = lead < SETUP_LEAD_SECONDS;
         let rank = |task: &Task| {
             let is_new = task.holders.is_empty();
             let must_wait = if is_new {
@@ -149,7 +154,7 @@ impl Schedule {
             let microseconds = (1e6 * task.row.seconds) as u64;
             (task.next < task.end() && !must_wait).then_some((
                 compiles_again,
-                !is_new,
+                is_new != sets_up,
                 microseconds,
                 task.bytes,
             ))
