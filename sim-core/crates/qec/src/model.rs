@@ -145,10 +145,7 @@ impl Model {
         self.channels.noises.iter().rev().try_for_each(|(noise, &line)| noise.check_mixing(line))
     }
 
-    /// The detector error model: unrolled, undecomposed, and with equal symptoms merged.
-    pub fn mechanisms(&self, go_on: &dyn Fn() -> bool) -> Result<Vec<Mechanism>, Error> {
-        self.check_mixing()?;
-        let mut meter = Meter::new(go_on);
+    pub(crate) fn symptoms(&self, meter: &mut Meter) -> Result<Tally<'_, Symptom>, Error> {
         let mut tally = Tally::default();
         for shape in self.shapes() {
             for case in shape.independent() {
@@ -156,13 +153,25 @@ impl Model {
                 tally.add_case(&case, shape.bases);
             }
         }
+        Ok(tally)
+    }
+
+    /// The detector error model: unrolled, undecomposed, and with equal symptoms merged.
+    pub fn mechanisms(&self, go_on: &dyn Fn() -> bool) -> Result<Vec<Mechanism>, Error> {
+        self.check_mixing()?;
+        let mut meter = Meter::new(go_on);
         let mut mechanisms = Vec::new();
-        tally.total(self.detectors, &mut meter, |symptom, at, probability, meter| {
-            let detectors = symptom::detectors(symptom).iter().map(|offset| at + offset).collect();
-            let observables = symptom::observables(symptom).collect();
-            mechanisms.push(Mechanism { probability, detectors, observables });
-            meter.hold(56 + 4 * symptom.len())
-        })?;
+        self.symptoms(&mut meter)?.total(
+            self.detectors,
+            &mut meter,
+            |symptom, at, probability, meter| {
+                let detectors =
+                    symptom::detectors(symptom).iter().map(|offset| at + offset).collect();
+                let observables = symptom::observables(symptom).collect();
+                mechanisms.push(Mechanism { probability, detectors, observables });
+                meter.hold(56 + 4 * symptom.len())
+            },
+        )?;
         Ok(mechanisms)
     }
 }

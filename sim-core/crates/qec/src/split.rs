@@ -25,7 +25,7 @@ pub(crate) struct Piece {
 pub(crate) type Pieces = SmallVec<[Piece; 4]>;
 
 impl Piece {
-    fn of(symptom: &[u32]) -> Option<Self> {
+    pub fn of(symptom: &[u32]) -> Option<Self> {
         let (a, b) = match *symptom::detectors(symptom) {
             [a] => (a, BOUNDARY),
             [a, b] => (a, b),
@@ -42,24 +42,49 @@ impl Piece {
 }
 
 /// Finds pieces among the ascending `known` that add up to `symptom` shifted by `at`.
-pub(crate) fn split(
+fn split(
     symptom: &[u32],
     at: u32,
     known: &[Piece],
     meter: &mut Meter,
 ) -> Result<Option<Pieces>, Error> {
-    let detectors = symptom::detectors(symptom);
+    let observables = observable_mask(symptom::observables(symptom));
+    search(symptom::detectors(symptom), Some(observables), at, known, meter)
+}
+
+/// Like [`split`], but settles for the right detectors where no pieces give the right observables.
+/// stim does too: matching then explains the events, and mispredicts.
+pub(crate) fn split_detectors(
+    symptom: &[u32],
+    at: u32,
+    known: &[Piece],
+    meter: &mut Meter,
+) -> Result<Option<Pieces>, Error> {
+    match split(symptom, at, known, meter)? {
+        None => search(symptom::detectors(symptom), None, at, known, meter),
+        found => Ok(found),
+    }
+}
+
+fn search(
+    detectors: &[u32],
+    observables: Option<u64>,
+    at: u32,
+    known: &[Piece],
+    meter: &mut Meter,
+) -> Result<Option<Pieces>, Error> {
     if detectors.len() > MAX_DETECTORS {
         return Ok(None);
     }
-    let mut search = Search { detectors, at, known, chosen: Pieces::new(), tries: 0 };
-    let found = search.cover(0, observable_mask(symptom::observables(symptom)));
+    let mut search = Search { detectors, observables, at, known, chosen: Pieces::new(), tries: 0 };
+    let found = search.cover(0, 0);
     meter.work(1 + 4 * search.tries)?;
     Ok(found.then_some(search.chosen))
 }
 
 struct Search<'a> {
     detectors: &'a [u32],
+    observables: Option<u64>,
     at: u32,
     known: &'a [Piece],
     chosen: Pieces,
@@ -71,7 +96,7 @@ impl Search<'_> {
     fn cover(&mut self, covered: u64, observables: u64) -> bool {
         let first = covered.trailing_ones() as usize;
         let Some(a) = self.detectors.get(first).map(|offset| self.at + offset) else {
-            return observables == 0;
+            return self.observables.is_none_or(|wanted| wanted == observables);
         };
         let known = &self.known[self.known.partition_point(|piece| piece.a < a)..];
         for piece in known.iter().take_while(|piece| piece.a == a) {
