@@ -1,7 +1,7 @@
 //! Reading the files that callers name.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use sim_core::{Failure, InputFile};
@@ -64,13 +64,14 @@ fn read_stream(stream: impl Read, max_bytes: u64) -> io::Result<InputFile> {
 
 fn check_size(bytes: u64, max_bytes: u64) -> io::Result<()> {
     if bytes > max_bytes {
-        return Err(io::Error::other(format!(
-            "it has {bytes} bytes or more, and the limit is {max_bytes}"
-        )));
+        let problem = format!("it has {bytes} bytes or more, and the limit is {max_bytes}");
+        return Err(io::Error::new(ErrorKind::FileTooLarge, problem));
     }
     Ok(())
 }
 
 fn unreadable(name: &str, cause: &io::Error) -> Failure {
-    Failure::new("unreadable_file", format!("cannot read {name}: {cause}"))
+    let code =
+        if cause.kind() == ErrorKind::FileTooLarge { "too_large" } else { "unreadable_file" };
+    Failure::new(code, format!("cannot read {name}: {cause}"))
 }

@@ -37,7 +37,8 @@ pub trait Host {
     /// Seals the draft as this writer's next record, and returns once that is durable.
     async fn append(&self, draft: &Draft) -> Result<RunId, Failure>;
 
-    /// Reads a file that the caller named. Only MCP and the command line allow it.
+    /// Reads a file that the caller named. Only MCP and the command line allow it. A file of more
+    /// than `max_bytes` fails with the code `too_large`.
     async fn read_file(&self, _path: &str, _max_bytes: u64) -> Result<InputFile, Failure> {
         Err(Failure::no_files())
     }

@@ -114,7 +114,7 @@ async fn read_file(cx: &mut Context<'_>, path: String) -> Result<String, Failure
     let ceiling = Ceiling::CSV_BYTES;
     let limit = cx.host.ceilings().get(ceiling);
     cx.file(path, limit).await.map_err(|failure| {
-        if !failure.message.ends_with(&format!("limit is {limit}")) {
+        if failure.code != "too_large" {
             return failure;
         }
         let (name, flag, variable) = (ceiling.name, ceiling.flag(), ceiling.variable());
