@@ -17,9 +17,9 @@ impl Circuit {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let mut reader = Reader::default();
         let read = text.split('\n').try_for_each(|line| reader.read_line(line));
-        // CR is only spacing, so here the first comment would hide the rest of the file.
-        let one_line = !text.trim().contains('\n') && text.trim().contains('\r');
-        if one_line && (read.is_err() || text.contains('#')) {
+        // CR is only spacing, so if it ends the lines, the first comment hides the rest of the file.
+        let unread = if read.is_ok() { text.split_once('#').unwrap_or_default().1 } else { text };
+        if !text.trim().contains('\n') && unread.trim_end().contains('\r') {
             let message = "lines end in CR alone; save the file with LF or CRLF line ends".into();
             return Err(Error { line: Some(1), message });
         }

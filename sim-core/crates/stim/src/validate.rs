@@ -14,17 +14,25 @@ pub(crate) fn validate(instruction: &Instruction) -> Result<(), String> {
     {
         return Err(format!("takes {wanted}, so target {} does not fit", index + 1));
     }
-    let is_combiner = |target: &Target| *target == Target::Combiner;
-    if !targets.is_empty() && targets.split(is_combiner).any(<[Target]>::is_empty) {
-        return Err("needs a Pauli on both sides of each `*`".into());
+    match gate.action {
+        Action::MeasureProduct | Action::PhaseProduct => check_products(instruction),
+        _ if takes_pairs(gate) => check_pairs(gate, targets),
+        _ => Ok(()),
     }
-    if matches!(gate.action, Action::MeasureProduct | Action::PhaseProduct)
-        && let Some(index) = instruction.written_products().position(|factors| !multiply(factors).1)
-    {
-        let number = index + 1;
-        return Err(format!("needs Hermitian products, but product {number} has a factor of i"));
+}
+
+fn check_products(instruction: &Instruction) -> Result<(), String> {
+    for (number, product) in (1..).zip(instruction.written_products()) {
+        if product.split(|&target| target == Target::Combiner).any(<[Target]>::is_empty) {
+            return Err(format!("needs a Pauli on both sides of each `*` in product {number}"));
+        }
+        if !multiply(product).1 {
+            return Err(format!(
+                "needs Hermitian products, but product {number} has a factor of i"
+            ));
+        }
     }
-    if takes_pairs(gate) { check_pairs(gate, targets) } else { Ok(()) }
+    Ok(())
 }
 
 fn check_args(gate: &Gate, args: &[f64]) -> Result<(), String> {

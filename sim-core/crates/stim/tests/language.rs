@@ -162,3 +162,9 @@ fn damaged_texts_are_refused_or_survive_printing() {
     }
     assert!(accepted > 1000 && refused > 1000, "{accepted} accepted, {refused} refused");
 }
+
+#[test]
+fn a_null_channel_is_off() {
+    let channels = serde_json::from_str::<Channels>(r#"{"after_reset_flip_probability": null}"#);
+    assert_eq!(channels.unwrap(), Channels::default());
+}

@@ -8,7 +8,7 @@ mod writer;
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Circuit, Error, Pauli};
 use writer::Writer;
@@ -49,13 +49,21 @@ codes! {
 #[serde(default, deny_unknown_fields)]
 pub struct Channels {
     /// Depolarizes the qubits of each gate, after it.
+    #[serde(deserialize_with = "null_is_off")]
     pub after_clifford_depolarization: f64,
     /// Depolarizes the data qubits as each round starts.
+    #[serde(deserialize_with = "null_is_off")]
     pub before_round_data_depolarization: f64,
     /// Flips a qubit before it is measured.
+    #[serde(deserialize_with = "null_is_off")]
     pub before_measure_flip_probability: f64,
     /// Flips a qubit after it is reset.
+    #[serde(deserialize_with = "null_is_off")]
     pub after_reset_flip_probability: f64,
+}
+
+fn null_is_off<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
 impl Channels {
