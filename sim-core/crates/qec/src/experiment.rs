@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use ketlab_matching::{Decoder, Graph};
-use ketlab_stim::Circuit;
+use ketlab_stim::{Circuit, Item};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -46,20 +46,16 @@ impl Experiment {
     /// Roughly the bytes that the compiled experiment and one [`Runner`] keep.
     pub fn memory_estimate(circuit: &Circuit, decoder: DecoderKind) -> u64 {
         let counts = circuit.counts();
+        // The factors are fitted to surface codes. Tables are shared between passes of a loop, so
+        // they grow with the circuit as written.
         let per_detector = match decoder {
-            DecoderKind::Matching => 600,
-            DecoderKind::Correlated => 1500,
+            DecoderKind::Matching => 400,
+            DecoderKind::Correlated => 800,
             DecoderKind::Vacuous => 8,
         };
-        let bytes = [
-            (counts.detectors, per_detector),
-            (counts.unrolled_targets, 4),
-            (counts.qubits.min(1 << 14).into(), 4096),
-        ]
-        .into_iter()
-        .fold(1_u128 << 16, |sum, (count, each): (u128, u128)| {
-            sum.saturating_add(count.saturating_mul(each))
-        });
+        let bytes = (counts.detectors.saturating_mul(per_detector))
+            .saturating_add(counts.unrolled_targets)
+            .saturating_add(160 * written_targets(circuit) + (1 << 16));
         u64::try_from(bytes).unwrap_or(u64::MAX)
     }
 
@@ -87,6 +83,14 @@ impl Experiment {
     pub fn dropped(&self) -> Dropped {
         self.dropped
     }
+}
+
+fn written_targets(circuit: &Circuit) -> u128 {
+    let targets = circuit.items.iter().map(|item| match item {
+        Item::Instruction(instruction) => instruction.targets.len() as u128,
+        Item::Repeat { body, .. } => written_targets(body),
+    });
+    targets.sum()
 }
 
 /// One thread's scratch space, for the experiment it was made for.

@@ -158,20 +158,29 @@ impl Model {
 
     /// The detector error model: unrolled, undecomposed, and with equal symptoms merged.
     pub fn mechanisms(&self, go_on: &dyn Fn() -> bool) -> Result<Vec<Mechanism>, Error> {
+        Ok(self.mechanisms_up_to(usize::MAX, go_on)?.0)
+    }
+
+    /// The mechanisms of at most `most` detectors, and how many others there are.
+    pub fn mechanisms_up_to(
+        &self,
+        most: usize,
+        go_on: &dyn Fn() -> bool,
+    ) -> Result<(Vec<Mechanism>, usize), Error> {
         self.check_mixing()?;
-        let mut meter = Meter::new(go_on);
-        let mut mechanisms = Vec::new();
-        self.symptoms(&mut meter)?.total(
-            self.detectors,
-            &mut meter,
-            |symptom, at, probability, meter| {
-                let detectors =
-                    symptom::detectors(symptom).iter().map(|offset| at + offset).collect();
-                let observables = symptom::observables(symptom).collect();
-                mechanisms.push(Mechanism { probability, detectors, observables });
-                meter.hold(56 + 4 * symptom.len())
-            },
-        )?;
-        Ok(mechanisms)
+        let meter = &mut Meter::new(go_on);
+        let (mut mechanisms, mut others) = (Vec::new(), 0);
+        self.symptoms(meter)?.total(self.detectors, meter, |symptom, at, probability, meter| {
+            let offsets = symptom::detectors(symptom);
+            if offsets.len() > most {
+                others += 1;
+                return Ok(());
+            }
+            let detectors = offsets.iter().map(|offset| at + offset).collect();
+            let observables = symptom::observables(symptom).collect();
+            mechanisms.push(Mechanism { probability, detectors, observables });
+            meter.hold(56 + 4 * symptom.len())
+        })?;
+        Ok((mechanisms, others))
     }
 }

@@ -111,7 +111,7 @@ impl Sampler {
     /// A sampler of every detector and observable.
     pub fn new(model: &Model) -> Self {
         Self::of_detectors(model, |_| true, &|| true)
-            .unwrap_or_else(|_| unreachable!("never stopped"))
+            .unwrap_or_else(|_| unreachable!("it is never stopped, and each shape is one group"))
     }
 
     /// A sampler of the observables and of the detectors that `keep` accepts. It spends no time on
@@ -135,10 +135,14 @@ impl Sampler {
             let view = |base: u32| {
                 reach.iter().map(move |offset| base + offset).map(|id| kept[id as usize])
             };
-            for run in shape.bases.chunk_by(|&a, &b| view(a).eq(view(b))) {
+            let alike = |&a: &u32, &b: &u32| view(a).eq(view(b));
+            for run in shape.bases.chunks(1024).flat_map(|chunk| chunk.chunk_by(alike)) {
                 meter.work(run.len().saturating_mul(1 + reach.len()))?;
                 groups.entry(view(run[0]).collect()).or_default().extend(run);
             }
+            // The model has already counted the tables of one group.
+            let words: usize = cases.iter().map(|case| 12 + case.symptom.len()).sum();
+            meter.hold((4 * words).saturating_mul(groups.len() - 1))?;
             for bases in groups.values() {
                 let seen = |id: &u32| *id >= OBSERVABLE || kept[(bases[0] + id) as usize];
                 let visible = cases.iter().filter(|case| case.probability > 0.0).map(|case| Case {

@@ -63,6 +63,15 @@ fn certain_errors_cancel_and_observables_keep_their_indices() {
 }
 
 #[test]
+fn wide_mechanisms_can_be_counted_without_being_listed() {
+    let model = Model::new(&crate::shots::memory(3, 3, 0.001), &|| true).unwrap();
+    let all = model.mechanisms(&|| true).unwrap();
+    let (narrow, wide): (Vec<_>, Vec<_>) = all.into_iter().partition(|m| m.detectors.len() <= 2);
+    assert!(!wide.is_empty());
+    assert_eq!(model.mechanisms_up_to(2, &|| true), Ok((narrow, wide.len())));
+}
+
+#[test]
 fn over_mixing_has_no_model_but_still_samples() {
     let circuit = parse("R 0 1\nDEPOLARIZE2(0.95) 0 1\nM 0\nOBSERVABLE_INCLUDE(0) rec[-1]");
     let error = refusal(Experiment::compile(&circuit, DecoderKind::Matching, true, &|| true));
