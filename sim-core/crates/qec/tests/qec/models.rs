@@ -11,7 +11,7 @@ use crate::{model, parse, refusal, try_model, uniform};
 fn paulis(channel: &str) -> [f64; 3] {
     let text =
         format!("H 0\nCX 0 1\n{channel} 0\nMPP Z0*Z1 X0*X1\nDETECTOR rec[-2]\nDETECTOR rec[-1]");
-    let mechanisms = model(&text).mechanisms(&|| true).unwrap();
+    let mechanisms = model(&text).mechanisms(&|| true).expect("a model");
     [&[0][..], &[0, 1], &[1]]
         .map(|set| mechanisms.iter().find(|m| *m.detectors == *set).map_or(0.0, |m| m.probability))
 }

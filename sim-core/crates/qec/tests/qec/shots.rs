@@ -33,7 +33,7 @@ fn an_erasure_never_flips_without_its_herald() {
             format!("HERALDED_ERASE({p}) 0\nM 0\nDETECTOR rec[-2]\nOBSERVABLE_INCLUDE(0) rec[-1]");
         let mut counts = [0; 4];
         for_each_shot(&model(&text), 3, 200_000, |shot| {
-            counts[2 * shot.events().len() + shot.observables() as usize] += 1
+            counts[2 * shot.events().len() + shot.observables() as usize] += 1;
         });
         for (count, rate) in counts.into_iter().zip([1.0 - p, 0.0, p / 2.0, p / 2.0]) {
             assert_rate(count, 200_000, rate);
