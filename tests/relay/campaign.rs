@@ -293,5 +293,5 @@ fn refusals_name_the_cause_and_write_nothing() {
     let dropped = client
         .call("run_campaign", &sweep(&[texts(&[hyperedge]), ("/drop_hyperedges", json!(true))]))
         .unwrap();
-    assert_mentions(&dropped["warnings"].to_string(), &["cannot be split"]);
+    assert_mentions(&dropped["warnings"].to_string(), &["were not decoded"]);
 }

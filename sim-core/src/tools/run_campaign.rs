@@ -56,7 +56,8 @@ pub struct CampaignRequest {
     pub num_workers: Option<Bounded<1>>,
     /// Fixes the shots. One is drawn and returned if it is absent.
     pub seed: Option<Seed>,
-    /// Let a matching decoder ignore mechanisms that cannot be split into edges. They are still sampled.
+    /// If some mechanism cannot be split into edges, match without hyperedges, as sinter does. They
+    /// are still sampled.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub drop_hyperedges: Option<bool>,
     /// A record with rows. Those of the same tasks count toward the limits, and get fresh shots added.
@@ -369,8 +370,8 @@ impl CampaignRequest {
             && count > 0
         {
             cx.warnings.push(format!(
-                "Up to {count} mechanisms of a circuit, with a total probability of {probability:.3e}, cannot be \
-                 split into edges. `{}` ignored them, so its rates overstate what the code suffers.",
+                "Up to {count} mechanisms of a circuit, with a total probability of {probability:.3e}, flip more \
+                 than 2 detectors and were not decoded by `{}`, so its rates overstate what the code suffers.",
                 task.row.decoder,
             ));
         }

@@ -35,17 +35,15 @@ pub enum NoDistance {
 }
 
 pub fn graphlike_distance(model: &Model, go_on: &dyn Fn() -> bool) -> Result<Distance, Error> {
-    let mut mechanisms = model.mechanisms(go_on)?;
-    let total = mechanisms.len();
-    mechanisms.retain(|mechanism| mechanism.detectors.len() <= 2);
+    let (mechanisms, left_out) = model.mechanisms_up_to(2, go_on)?;
     let errors = if model.num_observables() == 0 {
         Err(NoDistance::NoObservable)
-    } else if total == 0 {
+    } else if mechanisms.is_empty() && left_out == 0 {
         Err(NoDistance::NoNoise)
     } else {
         shortest(&mechanisms, model.num_detectors(), go_on)?.ok_or(NoDistance::NoLogicalError)
     };
-    Ok(Distance { errors, left_out: total - mechanisms.len() })
+    Ok(Distance { errors, left_out })
 }
 
 /// Labels are words, so observables are taken 64 at a time; a logical error shows in some word.
