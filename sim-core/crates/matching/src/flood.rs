@@ -279,6 +279,6 @@ impl Flood {
 fn closing_time((a, a_region): (Radius, u32), (b, b_region): (Radius, u32), weight: u32) -> i64 {
     let gap = i64::from(weight) - a.base - b.base;
     let speed = a.slope + b.slope;
-    let closing = (speed > 0) & (a_region != b_region);
+    let closing = speed > 0 && a_region != b_region;
     std::hint::select_unpredictable(closing, gap >> (speed >> 1 & 1), NEVER)
 }

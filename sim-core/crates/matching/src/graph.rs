@@ -30,9 +30,9 @@ impl Edge {
     }
 }
 
-/// ln((1-p)/p), in a form that stays finite for the tiniest p.
-pub(crate) fn log_odds(probability: f64) -> f64 {
-    libm::log(1.0 - probability) - libm::log(probability)
+/// ln((1-p)/p), kept finite where p is subnormal.
+fn log_odds(probability: f64) -> f64 {
+    libm::log((1.0 - probability) / probability.max(f64::MIN_POSITIVE))
 }
 
 /// What a shot's matching is needed for. Each purpose takes in the detectors of those before it.

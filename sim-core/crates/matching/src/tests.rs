@@ -186,7 +186,9 @@ fn correlated_predictions_are_those_of_two_exhaustive_searches() {
         let random = &mut Random::seed_from_u64(seed);
         let mut edges = random_edges(random, 8, 3);
         // With no ties, an edge is in the first matching just when doing without it costs more.
-        edges.iter_mut().for_each(|edge| edge.probability = random.random_range(0.001..0.2));
+        for edge in &mut edges {
+            edge.probability = random.random_range(0.001..0.2);
+        }
         let joints = random_joints(random, &edges);
         let (graph, plain) = (Graph::correlated(8, &edges, &joints), Graph::new(8, &edges));
         let mut decoder = Decoder::new(&graph);
