@@ -18,10 +18,11 @@ pub(crate) const WALL: u32 = 1;
 pub(crate) const FIRST: u32 = 2;
 
 const NEVER: i64 = i64::MAX;
-/// In place of an arc in the queue: a ball has shrunk to its outermost node.
-const RETREAT: u32 = u32::MAX;
-/// In place of an arc in the queue: an alarm.
-const ALARM: u32 = u32::MAX - 1;
+
+/// Kinds of entry in the queue: a node's arc closes, a ball shrinks to its rim, an alarm rings.
+const CROSS: u8 = 0;
+const RETREAT: u8 = 1;
+const ALARM: u8 = 2;
 
 /// A shortest path between the events of two balls.
 #[derive(Clone, Copy, Debug, Default)]
@@ -76,13 +77,14 @@ struct Cell {
     /// The length and observables of the path from the owner's centre.
     distance: i64,
     observables: u64,
-    /// The time of its live entry in the queue.
+    /// The time of its live entry in the queue, and the arc that should close then.
     due: i64,
+    arc: u32,
     /// The node that the owner covered before this one.
     previous: u32,
 }
 
-const CLEAR: Cell = Cell { distance: 0, observables: 0, due: NEVER, previous: 0 };
+const CLEAR: Cell = Cell { distance: 0, observables: 0, due: NEVER, arc: 0, previous: 0 };
 
 pub(crate) enum Report {
     /// A growing ball (`from`) has met the boundary or a ball of another region.
@@ -99,8 +101,11 @@ pub(crate) struct Flood {
     pub now: i64,
     cells: Vec<Cell>,
     balls: Vec<Ball>,
-    /// Time, subject and arc, from the high bits down.
+    /// Time (64 bits), ticket (30), kind (2) and subject (32), from the high bits down.
     queue: BinaryHeap<Reverse<u128>>,
+    /// Serves ties in order of arrival. Trees then take turns, and most find a partner while they
+    /// are small; otherwise, among equal weights, one would engulf the graph.
+    ticket: u32,
     /// Nodes whose edges may close sooner than the queue says.
     unsettled: Vec<u32>,
     /// Nodes to clear after the shot.
@@ -118,6 +123,7 @@ impl Flood {
             now: 0,
             balls: vec![fixed(VACANT), fixed(WALL)],
             queue: BinaryHeap::new(),
+            ticket: 0,
             unsettled: Vec::new(),
             used: Vec::new(),
         }
@@ -137,7 +143,7 @@ impl Flood {
         }
         self.queue.clear();
         self.unsettled.clear();
-        self.now = 0;
+        (self.now, self.ticket) = (0, 0);
     }
 
     pub fn region_of(&self, ball: u32) -> u32 {
@@ -174,11 +180,11 @@ impl Flood {
             }
             let Reverse(entry) = self.queue.pop()?;
             self.now = (entry >> 64) as i64;
-            let subject = (entry >> 32) as u32;
-            let report = match entry as u32 {
+            let subject = entry as u32;
+            let report = match (entry >> 32) as u8 & 3 {
                 ALARM => Some(Report::Alarm(subject)),
                 RETREAT => self.retreat(subject),
-                arc => self.cross(arcs, subject, arc as usize),
+                _ => self.cross(arcs, subject),
             };
             if report.is_some() {
                 return report;
@@ -186,9 +192,10 @@ impl Flood {
         }
     }
 
-    fn enqueue(&mut self, time: i64, subject: u32, arc: u32) {
-        self.queue
-            .push(Reverse((time as u128) << 64 | u128::from(subject) << 32 | u128::from(arc)));
+    fn enqueue(&mut self, time: i64, subject: u32, kind: u8) {
+        self.ticket = self.ticket.wrapping_add(4);
+        let low = u64::from(self.ticket | u32::from(kind)) << 32 | u64::from(subject);
+        self.queue.push(Reverse((time as u128) << 64 | u128::from(low)));
     }
 
     /// How far past `node` its owner reaches, and the owner's region.
@@ -208,20 +215,21 @@ impl Flood {
             let time = closing_time(near, self.reach(head), weight);
             first = std::hint::select_unpredictable(time < first.0, (time, arc), first);
         }
-        let due = &mut self.cells[node as usize].due;
-        if first.0 < *due {
-            *due = first.0;
-            self.enqueue(first.0, node, first.1 as u32);
+        let cell = &mut self.cells[node as usize];
+        if first.0 < cell.due {
+            (cell.due, cell.arc) = (first.0, first.1 as u32);
+            self.enqueue(first.0, node, CROSS);
         }
     }
 
     /// Acts on an arc from `tail` that was due to close now.
-    fn cross(&mut self, arcs: &Arcs, tail: u32, arc: usize) -> Option<Report> {
-        let due = &mut self.cells[tail as usize].due;
-        if *due != self.now {
+    fn cross(&mut self, arcs: &Arcs, tail: u32) -> Option<Report> {
+        let cell = &mut self.cells[tail as usize];
+        if cell.due != self.now {
             return None;
         }
-        *due = NEVER;
+        cell.due = NEVER;
+        let arc = cell.arc as usize;
         self.unsettled.push(tail);
         let head = arcs.heads[arc];
         let near = self.reach(tail);
@@ -240,7 +248,7 @@ impl Flood {
             return Some(Report::Touch(Link { from, to, observables, length }));
         }
         let previous = std::mem::replace(&mut self.balls[from as usize].rim, target);
-        *ahead = Cell { distance, observables, previous, due: ahead.due };
+        *ahead = Cell { distance, observables, previous, ..*ahead };
         self.owners[target as usize] = from;
         self.used.push(target);
         if target != tail {
@@ -266,7 +274,7 @@ impl Flood {
         }
         let cell = &mut self.cells[rim as usize];
         self.balls[id as usize].rim = cell.previous;
-        *cell = Cell { due: cell.due, ..CLEAR };
+        (cell.distance, cell.observables) = (0, 0);
         self.owners[rim as usize] = VACANT;
         self.unsettled.push(rim);
         self.enqueue(self.retreat_time(id), id, RETREAT);
