@@ -9,9 +9,13 @@
     reason = "Leptos hands a component its properties by value"
 )]
 
+mod arguments;
 mod circuit;
+mod editor;
 mod engine;
 mod journal;
+mod parts;
+mod qec;
 mod relay;
 pub mod shell;
 pub mod worker;

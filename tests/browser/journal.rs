@@ -1,25 +1,29 @@
 //! Records: how the browser stores them, and what the page says when they cannot be stored or trusted.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use sim_core::record::Record;
 
 use crate::on_static_site;
 use crate::page::{Page, visit};
 use crate::support::{BELL, User, overwrite};
 
-/// Reads IndexedDB by the released names, and checks each record's hash.
-async fn stored_records(page: &Page) -> Vec<Record> {
+/// The keys and values of a store, read from IndexedDB by the released names.
+pub async fn stored(page: &Page, store: &str) -> (Vec<String>, Vec<Value>) {
     let body = "const done = request => new Promise(resolve => request.onsuccess = () => resolve(request.result));
         return done(indexedDB.open('ketlab-journal', 1)).then(database => {
-            const records = database.transaction('records').objectStore('records');
-            return Promise.all([done(records.getAllKeys()), done(records.getAll())]);
+            const store = database.transaction(arguments[0]).objectStore(arguments[0]);
+            return Promise.all([done(store.getAllKeys()), done(store.getAll())]);
         })";
-    let (keys, texts): (Vec<_>, Vec<String>) =
-        serde_json::from_value(page.script(body, &[]).await).unwrap();
-    keys.iter()
-        .zip(texts)
-        .map(|(run_id, text)| Record::open(run_id, text.as_bytes()).unwrap())
-        .collect()
+    serde_json::from_value(page.script(body, &[store]).await).unwrap()
+}
+
+/// Checks each record's hash.
+pub async fn stored_records(page: &Page) -> Vec<Record> {
+    let (keys, texts) = stored(page, "records").await;
+    let open = |(run_id, text): (&String, Value)| {
+        Record::open(&run_id.parse().unwrap(), text.as_str().unwrap().as_bytes()).unwrap()
+    };
+    keys.iter().zip(texts).map(open).collect()
 }
 
 #[tokio::test]

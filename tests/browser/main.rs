@@ -5,6 +5,7 @@
 mod editing;
 mod journal;
 mod page;
+mod qec;
 mod running;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,6 +1,5 @@
 //! The Circuit screen. The text is the document: the diagram and the results follow it.
 
-mod editor;
 mod jobs;
 mod palette;
 mod results;
@@ -9,12 +8,13 @@ mod toolbar;
 
 use leptos::prelude::*;
 
-use self::editor::{Editor, Problems};
 pub use self::jobs::{AddGate, Inspect, OpenRun, Simulate, opens_runs_of};
 use self::palette::Palette;
 use self::results::Results;
 use self::state::State;
 use self::toolbar::Toolbar;
+use crate::editor::{Editor, Problems};
+use crate::parts::counted;
 use crate::shell::Screen;
 
 pub const SCREEN: Screen =
@@ -69,9 +69,4 @@ fn Diagram(state: State) -> impl IntoView {
             </div>
         </section>
     }
-}
-
-/// `1 qubit`, `1,024 shots`.
-fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", sim_core::plot::grouped(count), if count == 1 { "" } else { "s" })
 }

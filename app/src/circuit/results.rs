@@ -7,10 +7,9 @@ use leptos::prelude::*;
 use sim_core::plot::{self, Canvas, MOST_DISCS, Outcome, Theme, elide, grouped, percent};
 use sim_core::tools::Amplitude;
 
-use super::counted;
 use super::jobs::Simulation;
 use super::state::State;
-use crate::journal;
+use crate::parts::{RunLink, counted, elapsed, page_width};
 
 /// The page's and the panel's padding, on both sides.
 const MARGINS: f64 = 50.0;
@@ -28,13 +27,8 @@ pub fn Results(state: State) -> impl IntoView {
         state.shown.read().as_ref().is_some_and(|shown| shown.inputs != state.inputs())
     });
     let chosen = RwSignal::new(0);
-    let resized = Trigger::new();
-    window_event_listener(leptos::ev::resize, move |_| resized.notify());
-    let canvas = Memo::new(move |_| {
-        resized.track();
-        Theme::Page
-            .within(document().body().map_or(0.0, |body| f64::from(body.client_width())) - MARGINS)
-    });
+    let width = page_width();
+    let canvas = Memo::new(move |_| Theme::Page.within(width.get() - MARGINS));
 
     let tab = move |(index, (name, _)): (usize, (&'static str, Draw))| {
         let pressed = move || (chosen.get() == index).to_string();
@@ -75,21 +69,9 @@ pub fn Results(state: State) -> impl IntoView {
 }
 
 fn status(Simulation { run, run_id, elapsed_ms, .. }: &Simulation) -> AnyView {
-    let elapsed = match *elapsed_ms {
-        None => String::new(),
-        Some(ms) if ms < 1000.0 => format!(" · {:.0} ms", ms.max(1.0)),
-        Some(ms) => format!(" · {:.1} s", ms / 1000.0),
-    };
-    let origin = match run_id {
-        Some(run_id) => view! {
-            <span role="status">
-                <span class="badge good">"Recorded"</span>" "
-                <a id="run-link" class="mono" href=journal::SCREEN.link(run_id)>
-                    {run_id.to_string()}
-                </a>
-            </span>
-        }
-        .into_any(),
+    let elapsed = elapsed(*elapsed_ms);
+    let origin = match run_id.clone() {
+        Some(run_id) => view! { <RunLink id="run-link" run_id /> }.into_any(),
         None => view! { <span class="badge">"Live preview, not recorded"</span> }.into_any(),
     };
     view! {

@@ -5,15 +5,25 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use sim_core::Failure;
+use sim_core::circuit::highlight;
 use sim_core::tools::presets;
 
 use super::SCREEN;
-use super::editor::{Check, Document};
 use super::jobs::{
     Inputs, Inspect, OpenRun, Outline, PREVIEW_QUBITS, Settings, Simulate, Simulation,
 };
+use crate::editor::{Check, Document, Kind};
 use crate::engine::Engine;
 use crate::shell::Session;
+
+const CODE: Kind = Kind {
+    id: "source",
+    problems_id: "problems",
+    draft_key: "ketlab.circuit",
+    label: "Circuit code",
+    placeholder: "OpenQASM 2, OpenQASM 3 or cQASM 3.0",
+    highlight,
+};
 
 /// A result with the inputs that gave it.
 #[derive(Clone)]
@@ -52,7 +62,7 @@ pub struct State {
 impl State {
     pub fn start() -> Self {
         let state = Self {
-            document: Document::new(&presets()[0]),
+            document: Document::new(&CODE, &presets()[0]),
             settings: RwSignal::default(),
             check: RwSignal::default(),
             outline: RwSignal::default(),
@@ -71,15 +81,7 @@ impl State {
                 spawn_local(state.open_run(run_id));
             }
         });
-        window_event_listener(leptos::ev::keydown, move |key| {
-            if key.key() == "Enter"
-                && (key.ctrl_key() || key.meta_key())
-                && state.session.shows(&SCREEN)
-            {
-                key.prevent_default();
-                state.run();
-            }
-        });
+        state.session.on_run_key(&SCREEN, move || state.run());
         state
     }
 

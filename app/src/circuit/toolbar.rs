@@ -1,43 +1,37 @@
 //! Where a circuit comes from, how it is run, and what came of the last command.
 
-use gloo_file::futures::read_as_text;
+use gloo_file::File;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use sim_core::Failure;
 use sim_core::sim::Precision;
 use sim_core::tools::presets;
-use web_sys::{HtmlInputElement, HtmlSelectElement};
+use web_sys::HtmlSelectElement;
 
-use super::editor::check_size;
 use super::state::{Notice, State};
 use crate::engine::Progress;
+use crate::parts::FileButton;
 use crate::shell::Alert;
 
 #[component]
 pub fn Toolbar(state: State) -> impl IntoView {
     let State { document, settings, notice, runner, .. } = state;
-    let load = move |text: &str| {
-        document.load(text);
-        notice.set(None);
-    };
-    // Both inputs are cleared after use, so that choosing the same thing again loads it again.
     let choose_example = move |select: HtmlSelectElement| {
         if let Some(text) = presets().get(&select.value()) {
-            load(text);
+            document.load(text);
+            notice.set(None);
         }
+        // Choosing the same example again must load it again.
         select.set_value("");
     };
-    let choose_file = move |input: HtmlInputElement| {
-        let Some(file) = input.files().and_then(|files| files.get(0)) else { return };
-        input.set_value("");
+    let choose_file = move |files: Vec<File>| {
         spawn_local(async move {
-            match read_file(&file.into()).await {
-                Ok(text) => load(&text),
-                Err(failure) => {
-                    notice.set(Some(Notice::Failed("The file was not opened", failure)));
-                }
-            }
+            let failure = document.open(&files[0]).await.err();
+            notice.set(failure.map(|failure| Notice::Failed("The file was not opened", failure)));
         });
+    };
+    let stop = move |()| {
+        runner.stop();
+        notice.set(Some(Notice::Stopped));
     };
     let precision =
         move |value: String| if value == "f32" { Precision::F32 } else { Precision::F64 };
@@ -57,11 +51,7 @@ pub fn Toolbar(state: State) -> impl IntoView {
                     <option value="">"Examples"</option>
                     {presets().into_keys().map(|name| view! { <option>{name}</option> }).collect_view()}
                 </select>
-                <label class="button">
-                    "Open file"
-                    <input id="file" type="file" class="unseen"
-                        on:change:target=move |event| choose_file(event.target()) />
-                </label>
+                <FileButton id="file" label="Open file" on_choose=choose_file />
                 <Show when=move || document.has_set_aside()>
                     <button id="bring-back" on:click=move |_| document.bring_back()>
                         "Bring back my code"
@@ -94,15 +84,8 @@ pub fn Toolbar(state: State) -> impl IntoView {
                     aria-keyshortcuts="Control+Enter" aria-disabled=move || runner.is_busy().to_string()
                     on:click=move |_| state.run()>"Run"</button>
             </div>
-            <Progress engine=runner on_stop=move |()| notice.set(Some(Notice::Stopped)) />
+            <Progress engine=runner on_stop=stop />
         </div>
         <div id="notice">{report}</div>
     }
-}
-
-async fn read_file(file: &gloo_file::File) -> Result<String, Failure> {
-    check_size(&file.name(), file.size())?;
-    read_as_text(file)
-        .await
-        .map_err(|error| Failure::new("file_unreadable", format!("{}: {error}", file.name())))
 }

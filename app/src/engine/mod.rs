@@ -1,11 +1,11 @@
 //! The page's handle on a worker. The newest request wins: it ends any older one that does not finish at once.
 
-mod link;
 mod progress;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use futures::channel::oneshot;
 use futures::future::{AbortHandle, Either, abortable, select};
 use futures::lock::Mutex;
 use gloo_timers::future::TimeoutFuture;
@@ -13,13 +13,13 @@ use leptos::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use sim_core::{Failure, Tool};
+use sim_core::stats::Row;
+use sim_core::{Failure, Recorded, Tool};
 
-use self::link::Link;
 use self::progress::Activity;
 pub use self::progress::Progress;
 use crate::shell::Session;
-use crate::worker::{Job, Request, from_json, to_json};
+use crate::worker::{Job, Link, Reply, Request, from_json, to_json};
 
 /// How long an outdated request may go on. Waiting this long costs less than starting another worker.
 const GRACE_MS: u32 = 150;
@@ -40,6 +40,7 @@ struct Shared {
     /// The number of the newest request.
     newest: Cell<u64>,
     running: RefCell<Option<AbortHandle>>,
+    wrap_up: Cell<Option<oneshot::Sender<()>>>,
 }
 
 impl Shared {
@@ -59,10 +60,20 @@ impl Shared {
 impl Engine {
     /// Starts a worker, so that it has loaded by the first request.
     pub fn start() -> Self {
+        Self::with(Link::start().ok())
+    }
+
+    /// Starts its worker only at the first request.
+    pub fn on_demand() -> Self {
+        Self::with(None)
+    }
+
+    fn with(link: Option<Link>) -> Self {
         let shared = Shared {
-            link: Mutex::new(Link::start().ok()),
+            link: Mutex::new(link),
             newest: Cell::new(0),
             running: RefCell::new(None),
+            wrap_up: Cell::new(None),
         };
         Self {
             shared: StoredValue::new_local(Rc::new(shared)),
@@ -73,17 +84,37 @@ impl Engine {
 
     /// Calls a tool that writes no record.
     pub async fn look<T: Tool>(self, tool: T) -> Answer<T::Output> {
-        self.send(T::NAME, tool).await
+        self.send(T::NAME, tool, drop).await
+    }
+
+    /// Calls a tool that writes a record.
+    pub async fn call<T: Tool>(self, tool: T) -> Answer<Recorded<T::Output>> {
+        let answer = self.send(T::NAME, tool, drop).await;
+        self.session.journal_grew.notify();
+        answer
     }
 
     pub async fn ask<J: Job>(self, job: J) -> Answer<J::Output> {
-        self.send(J::NAME, job).await
+        self.watch(job, drop).await
+    }
+
+    /// Asks for a job, and hears a campaign's rows as they grow.
+    pub async fn watch<J: Job>(self, job: J, on_rows: impl Fn(Vec<Row>)) -> Answer<J::Output> {
+        self.send(J::NAME, job, on_rows).await
     }
 
     pub fn is_busy(self) -> bool {
         self.activity.with(Option::is_some)
     }
 
+    /// Asks a campaign to end with the shots that it has. Its answer still comes.
+    pub fn wrap_up(self) {
+        if let Some(sender) = self.shared.get_value().wrap_up.take() {
+            _ = sender.send(());
+        }
+    }
+
+    /// Ends the request, and its worker, with no answer.
     pub fn stop(self) {
         let shared = self.shared.get_value();
         shared.next_number();
@@ -91,11 +122,18 @@ impl Engine {
         self.activity.set(None);
     }
 
-    async fn send<T: DeserializeOwned>(self, name: &str, arguments: impl Serialize) -> Answer<T> {
+    async fn send<T: DeserializeOwned>(
+        self,
+        name: &str,
+        arguments: impl Serialize,
+        on_rows: impl Fn(Vec<Row>),
+    ) -> Answer<T> {
         let shared = self.shared.get_value();
         let number = shared.next_number();
         let is_newest = || shared.newest.get() == number;
         self.activity.set(Some(Activity::begin()));
+        let (sender, wrap_up) = oneshot::channel();
+        shared.wrap_up.set(Some(sender));
 
         let mut link = match select(shared.link.lock(), TimeoutFuture::new(GRACE_MS)).await {
             Either::Left((link, _)) => link,
@@ -113,12 +151,14 @@ impl Engine {
             }
             let relay = self.session.relay.get_untracked();
             let request = Request { name: name.to_owned(), arguments: to_json(arguments)?, relay };
-            let (work, handle) = abortable(worker.perform(&request, |done, total| {
-                if is_newest() {
+            let (work, handle) = abortable(worker.perform(request, wrap_up, |news| match news {
+                Reply::Progress { done, total } if is_newest() => {
                     self.activity.update(|activity| {
                         *activity = activity.map(|activity| activity.at(done, total));
                     });
                 }
+                Reply::Rows(rows) if is_newest() => on_rows(rows),
+                _ => {}
             }));
             shared.running.replace(Some(handle));
             // Only a request that is no longer the newest is interrupted, and its result is never read.

@@ -32,16 +32,12 @@ impl Activity {
 #[component]
 pub fn Progress(engine: Engine, #[prop(into)] on_stop: Callback<()>) -> impl IntoView {
     let activity = engine.activity;
-    let stop = move |_| {
-        engine.stop();
-        on_stop.run(());
-    };
     view! {
         <Show when=move || engine.is_busy()>
             <div class="progress">
                 <progress aria-label="Progress" value=move || activity.get()?.share></progress>
                 <span class="muted">{move || activity.get().map(Activity::describe)}</span>
-                <button class="stop" on:click=stop>"Stop"</button>
+                <button class="stop" on:click=move |_| on_stop.run(())>"Stop"</button>
             </div>
         </Show>
     }

@@ -115,7 +115,8 @@ fn Empty() -> impl IntoView {
         <div class="absent" id="no-records">
             <h3>"No records yet"</h3>
             <p>
-                "Each time you press Run on the " <a href="#circuit">"Circuit"</a> " screen, ketlab keeps the circuit, the \
+                "Each time you press Run on the " <a href="#circuit">"Circuit"</a> " or " <a href="#qec">"QEC"</a>
+                " screen, ketlab keeps the circuit, the \
                  settings, the seed and the result under a hash. You can open that record here later, and replay it to \
                  check that it gives the same numbers. Live previews are not recorded."
             </p>
@@ -124,7 +125,7 @@ fn Empty() -> impl IntoView {
 }
 
 /// An ISO 8601 time as the reader's clock shows it.
-fn local_time(iso: &str) -> Option<String> {
+pub fn local_time(iso: &str) -> Option<String> {
     let time = js_sys::Date::new(&iso.into());
     let locale = window().navigator().language()?;
     time.get_time()

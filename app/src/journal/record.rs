@@ -7,9 +7,9 @@ use sim_core::tools::{Difference, JournalReplay, Replay, Verdict};
 
 use super::jobs::{Digest, OpenRecord, abridge};
 use super::{SCREEN, local_time};
-use crate::circuit;
 use crate::engine::{Engine, Progress};
 use crate::shell::Alert;
+use crate::{circuit, qec};
 
 #[component]
 pub fn RecordPanel(open: Memo<Option<String>>) -> impl IntoView {
@@ -59,10 +59,12 @@ fn Contents(digest: Digest, engine: Engine) -> impl IntoView {
             }
         });
     };
-    let in_circuit = circuit::opens_runs_of(&tool).then(|| {
+    let screen = (circuit::opens_runs_of(&tool).then_some(circuit::SCREEN))
+        .or(qec::opens_runs_of(&tool).then_some(qec::SCREEN));
+    let in_screen = screen.map(|screen| {
         view! {
-            <a id="open-in-circuit" class="button" href=circuit::SCREEN.link(&run_id)>
-                "Open in Circuit"
+            <a id=format!("open-in-{}", screen.slug) class="button" href=screen.link(&run_id)>
+                "Open in " {screen.title}
             </a>
         }
     });
@@ -87,11 +89,11 @@ fn Contents(digest: Digest, engine: Engine) -> impl IntoView {
         <header>
             <h2 class="mono">{run_id.to_string()}</h2>
             <div class="group">
-                {in_circuit}<button id="replay" class="primary" on:click=replay>"Replay"</button>
+                {in_screen}<button id="replay" class="primary" on:click=replay>"Replay"</button>
             </div>
         </header>
         <div class="contents">
-            <Progress engine on_stop=|()| () />
+            <Progress engine on_stop=move |()| engine.stop() />
             <div role="status">{move || replayed.get().map(verdict)}</div>
             <dl>
                 <dt>"tool"</dt><dd>{tool}</dd>

@@ -1,6 +1,8 @@
 //! What the address bar says: which screen to show, and the secret of a relay.
 
 use leptos::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use wasm_bindgen::JsValue;
 
 use super::{SCREENS, Screen};
@@ -39,6 +41,16 @@ impl Session {
         self.fragment.with(|fragment| {
             Some(fragment.strip_prefix(screen.slug)?.strip_prefix('/')?.to_owned())
         })
+    }
+
+    /// Calls `run` at Ctrl+Enter on `screen`.
+    pub fn on_run_key(self, screen: &'static Screen, run: impl Fn() + 'static) {
+        window_event_listener(leptos::ev::keydown, move |key| {
+            if key.key() == "Enter" && (key.ctrl_key() || key.meta_key()) && self.shows(screen) {
+                key.prevent_default();
+                run();
+            }
+        });
     }
 
     /// Changes the address without a step in the browser's history.
@@ -83,6 +95,19 @@ impl Storage {
         if let Some(area) = self.area() {
             _ = area.set_item(key, value).or_else(|_| area.remove_item(key));
         }
+    }
+
+    /// A signal that is kept here as JSON.
+    pub fn signal<T>(self, key: &'static str) -> RwSignal<T>
+    where
+        T: Default + Serialize + DeserializeOwned + Send + Sync + 'static,
+    {
+        let kept = self.get(key).and_then(|text| serde_json::from_str(&text).ok());
+        let signal = RwSignal::new(kept.unwrap_or_default());
+        Effect::new(move || {
+            self.set(key, &serde_json::to_string(&*signal.read()).unwrap_or_default());
+        });
+        signal
     }
 
     fn area(self) -> Option<web_sys::Storage> {

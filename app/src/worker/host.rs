@@ -1,10 +1,13 @@
 //! What the tools get from a browser.
 
+use sim_core::crew::Crew;
 use sim_core::record::{Draft, RunId};
 use sim_core::sim::Progress;
+use sim_core::stats::Row;
 use sim_core::{Ceilings, Failure, Host, Machine, async_trait};
 
-use super::store;
+use super::pool::Pool;
+use super::{Reply, post, store};
 use crate::relay::Relay;
 
 /// wasm32 addresses 4 GiB, but no one allocation can reach half of that.
@@ -39,6 +42,14 @@ impl Host for BrowserHost {
 
     fn progress(&self) -> Progress<'_> {
         &super::report_progress
+    }
+
+    async fn crew(&self, workers: usize) -> Result<Box<dyn Crew>, Failure> {
+        Ok(Box::new(Pool::start(workers).await?))
+    }
+
+    fn show_rows(&self, rows: &[Row]) {
+        post(&Reply::Rows(rows.to_vec()));
     }
 
     fn journal_location(&self) -> String {

@@ -4,16 +4,15 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use js_sys::Date;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use sim_core::record::RunId;
 use sim_core::sim::Precision;
 use sim_core::tools::{CircuitRun, QiRunLocal, RunCircuit};
 use sim_core::{Bounded, Failure, Host, Recorded, Seed, Tool};
 
 use super::inspect::read;
-use crate::circuit::editor::check_size;
+use crate::arguments::argument;
+use crate::editor::check_size;
 use crate::journal::fetch_record;
 use crate::worker::{Job, from_json, to_json};
 
@@ -130,17 +129,6 @@ impl Job for Simulate {
             ..Simulation::new(run, &circuit, run_id)
         })
     }
-}
-
-/// Reads a typed field as the argument `name`. Blank is absent.
-fn argument<T: DeserializeOwned>(name: &str, typed: &str) -> Result<T, Failure> {
-    let typed = typed.trim();
-    let value = typed.parse().map_or_else(|_| Value::from(typed), Value::Number);
-    let absent = typed.is_empty().then(|| from_json(Value::Null).ok()).flatten();
-    absent.map_or_else(
-        || serde_json::from_value(value).map_err(|problem| Failure::argument(name, problem)),
-        Ok,
-    )
 }
 
 /// The page has no flags to raise a limit with, so its way forward is the command line.

@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use sim_core::Failure;
-use sim_core::circuit::{Span, TokenClass, highlight};
+use sim_core::circuit::{Span, TokenClass};
 
-pub use self::document::{Document, check_size};
+pub use self::document::{Document, Kind, check_size};
 
 /// In pixels, as in the style sheet.
 const LINE_HEIGHT: i32 = 20;
@@ -40,9 +40,9 @@ impl Check {
 
 #[component]
 pub fn Editor(document: Document, check: ReadSignal<Check>) -> impl IntoView {
-    let text = document.text;
+    let Document { text, kind, .. } = document;
     let scroll = RwSignal::new((0, 0));
-    let tokens = Memo::new_with_compare(move |_| highlight(&text.read()), |_, _| true);
+    let tokens = Memo::new_with_compare(move |_| (kind.highlight)(&text.read()), |_, _| true);
     let line_starts = Memo::new(move |_| {
         [0].into_iter()
             .chain(text.read().match_indices('\n').map(|(at, _)| at + 1))
@@ -102,11 +102,11 @@ pub fn Editor(document: Document, check: ReadSignal<Check>) -> impl IntoView {
                     {coloured}
                 </pre>
                 <textarea
-                    id="source"
-                    aria-label="Circuit code"
-                    aria-describedby="problems"
+                    id=kind.id
+                    aria-label=kind.label
+                    aria-describedby=kind.problems_id
                     aria-invalid=move || check.read().error.is_some().to_string()
-                    placeholder="OpenQASM 2, OpenQASM 3 or cQASM 3.0"
+                    placeholder=kind.placeholder
                     wrap="off"
                     spellcheck="false"
                     autocapitalize="off"
@@ -139,7 +139,7 @@ pub fn Problems(document: Document, check: ReadSignal<Check>) -> impl IntoView {
         }
     };
     view! {
-        <div id="problems" aria-live="polite">
+        <div id=document.kind.problems_id class="problems" aria-live="polite">
             {move || check.read().problems().map(entry).collect_view()}
             <Show when=move || check.read().problems().next().is_none()>
                 <p class="muted">"No problems"</p>

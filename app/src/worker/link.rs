@@ -1,13 +1,15 @@
-//! One Web Worker, from the page's side. Dropping the link ends the worker.
+//! One Web Worker, from the side that started it. Dropping the link ends the worker.
 
-use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedReceiver, unbounded};
+use futures::channel::oneshot;
+use futures::future::FusedFuture;
+use futures::{FutureExt, StreamExt, select_biased};
 use serde_json::Value;
 use sim_core::Failure;
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, MessageEvent, Worker, WorkerOptions, WorkerType};
 
-use crate::worker::{Reply, Request, decode, encode};
+use super::{Message, Reply, Request, decode, encode};
 
 pub struct Link {
     worker: Worker,
@@ -35,24 +37,37 @@ impl Link {
 
     /// Waits until the worker's module has loaded.
     pub async fn ready(&mut self) -> Result<(), Failure> {
-        self.is_ready =
-            self.is_ready || matches!(self.replies.next().await, Some(Some(Reply::Ready)));
+        self.is_ready = self.is_ready || matches!(self.reply().await, Some(Reply::Ready));
         self.is_ready.then_some(()).ok_or_else(not_started)
     }
 
-    /// Gives the result, and whether the worker is of no more use.
+    pub(super) fn post(&self, message: &Message) {
+        self.worker.post_message(&encode(message)).expect("text can always be posted");
+    }
+
+    /// `None` if the worker has crashed. Dropping the future loses no reply.
+    pub(super) fn reply(&mut self) -> impl FusedFuture<Output = Option<Reply>> + Unpin {
+        self.replies.next().map(Option::flatten)
+    }
+
+    /// Gives the result, and whether the worker is of no more use. The replies before it go to `on_news`.
     pub async fn perform(
         &mut self,
-        request: &Request,
-        on_progress: impl Fn(u64, u64),
+        request: Request,
+        mut wrap_up: oneshot::Receiver<()>,
+        on_news: impl Fn(Reply),
     ) -> (Result<Value, Failure>, bool) {
-        if self.worker.post_message(&encode(request)).is_ok() {
-            while let Some(reply) = self.replies.next().await.flatten() {
-                match reply {
-                    Reply::Ready => {}
-                    Reply::Progress { done, total } => on_progress(done, total),
-                    Reply::Done { result, spent } => return (result, spent),
-                }
+        self.post(&Message::Request(request));
+        loop {
+            select_biased! {
+                asked = wrap_up => if asked.is_ok() {
+                    self.post(&Message::WrapUp);
+                },
+                reply = self.reply() => match reply {
+                    Some(Reply::Done { result, spent }) => return (result, spent),
+                    Some(news) => on_news(news),
+                    None => break,
+                },
             }
         }
         let message = "the worker crashed, perhaps for lack of memory; another has been started, so you can try again";

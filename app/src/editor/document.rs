@@ -5,13 +5,24 @@ use std::sync::Arc;
 use leptos::html::Textarea;
 use leptos::prelude::*;
 use sim_core::Failure;
+use sim_core::circuit::{Span, TokenClass};
 use sim_core::plot::grouped;
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlDocument, HtmlElement};
 
+use crate::parts::read_file;
 use crate::shell::Storage;
 
-const DRAFT_KEY: &str = "ketlab.circuit";
+/// What tells one editor from another.
+pub struct Kind {
+    pub id: &'static str,
+    pub problems_id: &'static str,
+    /// Where the tab keeps the text across a reload.
+    pub draft_key: &'static str,
+    pub label: &'static str,
+    pub placeholder: &'static str,
+    pub highlight: fn(&str) -> Vec<(Span, TokenClass)>,
+}
 
 /// Far below what the readers take: a textarea lays out all of its text.
 const MOST_BYTES: u64 = 4 << 20;
@@ -23,7 +34,7 @@ pub fn check_size(name: &str, bytes: u64) -> Result<(), Failure> {
     }
     let (bytes, limit) = (grouped(bytes), grouped(MOST_BYTES));
     let message = format!(
-        "{name} has {bytes} bytes, and the editor takes at most {limit}; `ketlab run FILE` takes more"
+        "{name} has {bytes} bytes, and the editor takes at most {limit}; the `ketlab` command takes more"
     );
     Err(Failure::new("text_too_large", message))
 }
@@ -32,6 +43,7 @@ pub fn check_size(name: &str, bytes: u64) -> Result<(), Failure> {
 pub struct Document {
     /// The textarea's value, so its lines end in `\n` alone.
     pub text: RwSignal<Arc<str>>,
+    pub(super) kind: &'static Kind,
     pub(super) textarea: NodeRef<Textarea>,
     /// The example or file that was last loaded, which is not the user's work until it is changed.
     loaded: StoredValue<Arc<str>>,
@@ -41,12 +53,14 @@ pub struct Document {
 
 impl Document {
     /// Begins with this tab's text from before a reload, or else with `example`.
-    pub fn new(example: &str) -> Self {
-        let text =
-            RwSignal::new(Arc::from(Storage::Tab.get(DRAFT_KEY).as_deref().unwrap_or(example)));
-        Effect::new(move || Storage::Tab.set(DRAFT_KEY, &text.read()));
+    pub fn new(kind: &'static Kind, example: &str) -> Self {
+        let text = RwSignal::new(Arc::from(
+            Storage::Tab.get(kind.draft_key).as_deref().unwrap_or(example),
+        ));
+        Effect::new(move || Storage::Tab.set(kind.draft_key, &text.read()));
         Self {
             text,
+            kind,
             textarea: NodeRef::new(),
             loaded: StoredValue::new(example.into()),
             set_aside: RwSignal::default(),
@@ -60,6 +74,12 @@ impl Document {
         }
         self.replace(text);
         self.loaded.set_value(self.text.get_untracked());
+    }
+
+    pub async fn open(self, file: &gloo_file::File) -> Result<(), Failure> {
+        check_size(&file.name(), file.size())?;
+        self.load(&read_file(file).await?);
+        Ok(())
     }
 
     pub fn has_set_aside(self) -> bool {
