@@ -39,8 +39,11 @@ def best_of(repeats: int, work: Callable[[], T]) -> tuple[float, T]:
 def started(*arguments: str) -> Iterator[subprocess.Popen[str]]:
     """A ketlab process with a journal of its own."""
     with tempfile.TemporaryDirectory() as journal:
+        quiet = subprocess.DEVNULL if "serve" in arguments else None
         command = [KETLAB, *arguments, "--journal", journal]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=quiet, text=True
+        ) as process:
             try:
                 yield process
             finally:
@@ -124,7 +127,7 @@ class Page:
 
 
 @contextmanager
-def page() -> Iterator[Page]:
+def page(screen: str = "circuit") -> Iterator[Page]:
     options = webdriver.ChromeOptions()
     for flag in CHROMIUM_FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
         options.add_argument(flag)
@@ -132,4 +135,6 @@ def page() -> Iterator[Page]:
     with started("serve", "--port", "0", "--no-open") as relay, webdriver.Chrome(options, service) as driver:
         assert relay.stdout and isinstance(relay.args, list)
         driver.get(relay.stdout.readline().strip())
-        yield Page(driver, Path(relay.args[-1]))
+        opened = Page(driver, Path(relay.args[-1]))
+        opened.wait_for(f"""document.querySelector('nav a[href="#{screen}"]')""").click()
+        yield opened

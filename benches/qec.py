@@ -49,8 +49,8 @@ def check_rate(row: Any, errors: int, shots: int) -> None:
 
 def in_browser(distance: int, p: float, shots: int) -> tuple[float, Any]:
     with doors.page("qec") as page:
-        fields = {"distances": distance, "rounds": distance, "rates": p, "max-shots": shots}
-        fields |= {"max-errors": 100_000, "max-seconds": 600, "workers": 1, "seed": 1}
+        fields = {"distances": distance, "rounds": distance, "physical-error-rates": p, "max-shots": shots}
+        fields |= {"max-errors": 100_000, "max-seconds": 600, "num-workers": 1, "seed": 1}
         for name, value in fields.items():
             page.type_in(f"qec-{name}", str(value))
         seconds, record = page.run("qec-run", "qec-results")
