@@ -74,7 +74,11 @@ pub(crate) fn varying<'a>(rows: &[&'a Row]) -> Vec<Label<'a>> {
         let (first, agreeing) = keys.entry(key).or_insert((value, 0));
         *agreeing += usize::from(json::same(first, value));
     }
-    keys.retain(|_, (_, agreeing)| *agreeing < rows.len());
+    // A campaign repeats its decoder in the metadata, which is no second difference.
+    let repeats =
+        |row: &&Row| row.json_metadata.get("decoder").is_some_and(|name| *name == row.decoder);
+    let repeated = rows.iter().all(repeats).then_some("decoder");
+    keys.retain(|key, (_, agreeing)| *agreeing < rows.len() && Some(*key) != repeated);
     let decoder = rows.iter().any(|row| row.decoder != rows[0].decoder).then_some(Label::Decoder);
     decoder.into_iter().chain(keys.into_keys().map(Label::Metadata)).collect()
 }
