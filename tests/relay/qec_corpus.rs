@@ -78,7 +78,7 @@ fn check_folder(folder: &Path) {
                 "{paths:?}"
             ),
             Err(failure) => {
-                assert!(case["refused"] == true && failure["line"].is_u64(), "{paths:?}: {failure}")
+                assert!(case["refused"] == true && failure["line"].is_u64(), "{paths:?}: {failure}");
             }
         }
     }
@@ -125,7 +125,7 @@ fn assert_holds(found: &Value, expected: &Value, place: &str) {
         }
         Value::Array(items) => {
             (0..items.len()).for_each(|index| {
-                assert_holds(&found[index], &items[index], &format!("{place}.{index}"))
+                assert_holds(&found[index], &items[index], &format!("{place}.{index}"));
             });
         }
         Value::Number(number) => {
