@@ -78,7 +78,10 @@ fn check_folder(folder: &Path) {
                 "{paths:?}"
             ),
             Err(failure) => {
-                assert!(case["refused"] == true && failure["line"].is_u64(), "{paths:?}: {failure}");
+                assert!(
+                    case["refused"] == true && failure["line"].is_u64(),
+                    "{paths:?}: {failure}"
+                );
             }
         }
     }
