@@ -7,7 +7,7 @@ use sim_core::stats::read_csv;
 
 use crate::journal::{stored, stored_records};
 use crate::on_static_site;
-use crate::page::{Page, visit};
+use crate::page::{Page, host_files, visit};
 use crate::support::User;
 
 /// Each row's shots and errors in the table, in order.
@@ -160,6 +160,25 @@ async fn faults_show_beside_their_cause_and_can_be_mended() {
     .await;
 }
 
+#[tokio::test]
+async fn a_crash_in_the_pool_gives_a_message_and_the_next_campaign_runs() {
+    let user = User::new();
+    user.run(&["export-site", "site"]).unwrap();
+    let boot = std::fs::read_to_string(user.path("site/worker_boot.js")).unwrap();
+    let fault = "addEventListener('message', ({ data }) => { if (data.includes('vacuous') && data.includes('Order')) throw 1 });";
+    user.save("site/worker_boot.js", boot + fault);
+    visit(&host_files(&user.path("site")).await, |page| async move {
+        open_with(&page, &[("distances", "3")]).await;
+        page.click("#qec-decoders [value=vacuous]").await;
+        page.click("#qec-run").await;
+        page.sees("#qec-notice", "a worker of the campaign crashed").await;
+        page.click("#qec-decoders [value=vacuous]").await;
+        page.click("#qec-run").await;
+        run_id(&page, "#qec-results").await;
+    })
+    .await;
+}
+
 /// Decoder `<b>old</b>` loses a factor of ten with each step in distance, and `new` is ten times better.
 fn two_decoders() -> String {
     let row = |(decoder, d, errors): (&str, u32, u32)| {
@@ -186,6 +205,9 @@ async fn imported_rows_are_fitted_compared_and_exported() {
         let imported = run_id(&page, "#qec-results").await;
         page.sees("#qec-rows", "<b>old</b>").await;
         page.sees("#qec-plot svg", "<b>old</b>").await;
+
+        page.choose("#qec-filter select[name=decoder]", "new").await;
+        page.sees("#qec-rows .hint", "3 rows").await;
 
         page.click("#qec-fit").await;
         page.sees("#qec-fitted .lambda", "10.00").await;

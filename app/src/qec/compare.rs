@@ -4,38 +4,31 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::json;
 use sim_core::Failure;
 use sim_core::stats::{Compared, Comparison, Verdict};
 use sim_core::tools::Compare;
 
+use super::filter::Filter;
 use super::jobs::{OpenRun, Run};
-use super::keys::{Key, described, keys, keys_of, names, rounds_key, spelled};
+use super::keys::{described, keys_of, names, rounds_key};
 use super::state::State;
-use super::widgets::{Checks, Errand, MOST_ROWS, Select, rate_cells, run_choice, table};
+use super::widgets::{Checks, Errand, Select, rate_cells, run_choice, table};
 use crate::engine::Engine;
 use crate::shell::{Alert, Storage};
 
-#[derive(Default, Serialize, Deserialize)]
-struct Choices {
-    /// Blank is the run on show.
-    run_id: String,
-    filter: Map<String, Value>,
-}
-
 #[derive(Clone, Copy)]
 struct Side {
-    choices: RwSignal<Choices>,
+    /// Blank is the run on show.
+    run_id: RwSignal<String>,
     run: Signal<Option<Arc<Run>>>,
     failure: Signal<Option<Failure>>,
-    keys: Memo<Vec<Key>>,
+    filter: Filter,
 }
 
 impl Side {
-    fn new(state: State, storage_key: &'static str) -> Self {
-        let choices = Storage::Tab.signal::<Choices>(storage_key);
-        let run_id = Memo::new(move |_| choices.read().run_id.clone());
+    fn new(state: State, run_key: &'static str, filter_key: &'static str) -> Self {
+        let run_id = Storage::Tab.signal::<String>(run_key);
         let (engine, opened) = (Engine::on_demand(), RwSignal::new(None));
         Effect::new(move || {
             let run_id = run_id.get();
@@ -53,35 +46,26 @@ impl Side {
             if run_id.read().is_empty() { state.shown.get() } else { opened.get()?.ok() }
         });
         let keys = Memo::new(move |_| run.get().map(|run| keys_of(&run.rows)).unwrap_or_default());
-        Self { choices, run, keys, failure: Signal::derive(move || opened.get()?.err()) }
-    }
-
-    /// The part of the chosen filter that this run offers.
-    fn filter(self) -> Map<String, Value> {
-        let (mut filter, keys) = (self.choices.read().filter.clone(), self.keys.read());
-        filter.retain(|name, value| {
-            keys.iter().any(|key| key.name == *name && key.varies() && key.values.contains(value))
-        });
-        filter
+        let filter = Filter { chosen: Storage::Tab.signal(filter_key), keys };
+        Self { run_id, run, filter, failure: Signal::derive(move || opened.get()?.err()) }
     }
 
     /// The keys that still vary among the rows that pass the filter.
     fn varying(self) -> Vec<String> {
-        let (rows, filter) =
-            (self.run.get().map(|run| run.rows.clone()).unwrap_or_default(), self.filter());
-        let kept = rows.iter().filter(|row| {
-            filter.iter().all(|(name, value)| row.get(name).as_deref() == Some(value))
-        });
-        names(&keys(&kept.collect::<Vec<_>>()), Key::varies)
+        let rows = self.run.get().map(|run| self.filter.apply(&run.rows)).unwrap_or_default();
+        names(&keys_of(&rows), |key| key.varies() && key.is_everywhere)
     }
 }
 
 #[component]
 pub fn ComparePanel(state: State) -> impl IntoView {
-    let (a, b) = (Side::new(state, "ketlab.qec.side_a"), Side::new(state, "ketlab.qec.side_b"));
+    let a = Side::new(state, "ketlab.qec.run_a", "ketlab.qec.where_a");
+    let b = Side::new(state, "ketlab.qec.run_b", "ketlab.qec.where_b");
     let chosen = Storage::Tab.signal::<Option<Vec<String>>>("ketlab.qec.match_on");
     let shared = Memo::new(move |_| {
-        names(&a.keys.read(), |key| b.keys.read().iter().any(|other| other.name == key.name))
+        names(&a.filter.keys.read(), |key| {
+            b.filter.keys.read().iter().any(|other| other.name == key.name)
+        })
     });
     let match_on = Memo::new(move |_| {
         let mut names = shared.get();
@@ -95,8 +79,8 @@ pub fn ComparePanel(state: State) -> impl IntoView {
             run_a: a.run.get()?.run_id.clone(),
             run_b: b.run.get()?.run_id.clone(),
             match_on: match_on.get(),
-            where_a: Some(a.filter()),
-            where_b: Some(b.filter()),
+            where_a: Some(a.filter.values()),
+            where_b: Some(b.filter.values()),
             rounds_key: rounds_key(&shared.read()),
             max_likelihood_factor: None,
         })
@@ -126,30 +110,15 @@ pub fn ComparePanel(state: State) -> impl IntoView {
 
 #[component]
 fn SideChoices(state: State, side: Side, id: &'static str, label: &'static str) -> impl IntoView {
-    let choices = side.choices;
     let runs = move || {
         let shown = (String::new(), "The run on show".to_owned());
         [shown].into_iter().chain(state.runs.read().iter().map(run_choice)).collect()
     };
-    let filter = move |Key { name, values, .. }: Key| {
-        let values = values.iter().take(MOST_ROWS).map(|value| (value.to_string(), spelled(value)));
-        let values: Vec<_> =
-            [(String::new(), "any".to_owned())].into_iter().chain(values).collect();
-        let key = StoredValue::new(name.clone());
-        let chosen =
-            move || side.filter().get(&key.get_value()).map(Value::to_string).unwrap_or_default();
-        let choose = move |json: String| {
-            let filter = &mut choices.write().filter;
-            filter.remove(&key.get_value());
-            filter.extend(json.parse().ok().map(|value| (key.get_value(), value)));
-        };
-        view! { <Select label=name choices=values chosen=Signal::derive(chosen) on_choose=choose /> }
-    };
     view! {
         <div class="choices side" id=id role="group" aria-label=format!("Side {label}")>
-            <Select label choices=Signal::derive(runs) chosen=Signal::derive(move || choices.read().run_id.clone())
-                on_choose=move |run_id: String| choices.write().run_id = run_id />
-            {move || side.keys.get().into_iter().filter(Key::varies).map(filter).collect_view()}
+            <Select label choices=Signal::derive(runs) chosen=side.run_id
+                on_choose=move |run_id: String| side.run_id.set(run_id) />
+            {side.filter.view()}
         </div>
         {move || side.failure.get().map(|failure| view! { <Alert lead="The run was not opened" failure /> })}
     }

@@ -116,7 +116,6 @@ fn line(group: &Group) -> AnyView {
         group.has_discards.then(|| "The rates are conditional on post-selection.".to_owned()),
     );
     let name = if group.group.is_empty() { "All rows".to_owned() } else { described(&group.group) };
-    let note =
-        |text: String| view! { <tr class="note"><td class="prose" colspan="5">{text}</td></tr> };
+    let note = |text: String| view! { <tr class="note"><td class="prose" colspan="5"><p>{text}</p></td></tr> };
     view! { <tr><td class="text">{name}</td>{cells}</tr> {notes.into_iter().map(note).collect_view()} }.into_any()
 }

@@ -63,7 +63,7 @@ fn Generator(state: State) -> impl IntoView {
         view! { <option prop:selected=move || form.read().get(Field::CODE) == name>{label}</option> }
     };
     view! {
-        <div class="fields">
+        <div class="fields sweep">
             <label class="whole">
                 {Field::CODE.label}
                 <select id=Field::CODE.id() on:change:target=move |event| form.write().set(Field::CODE, event.target().value())>
@@ -147,5 +147,12 @@ fn Input(
 
 #[component]
 fn Refusal(state: State, field: Field) -> impl IntoView {
-    move || state.refusal_of(field).map(|failure| view! { <Alert lead=field.label failure /> })
+    move || {
+        let mut failure = state.refusal_of(field)?;
+        // The label takes the place of the argument's name.
+        if let Some((_, problem)) = failure.message.split_once("`: ") {
+            failure.message = problem.to_owned();
+        }
+        Some(view! { <Alert lead=field.label failure /> })
+    }
 }

@@ -14,17 +14,20 @@ pub struct Key {
     pub name: String,
     /// Distinct, in order of first appearance.
     pub values: Vec<Value>,
+    /// Every row has it.
+    pub is_everywhere: bool,
+    /// Every row has a number for it.
     pub is_number: bool,
 }
 
 impl Key {
     pub fn varies(&self) -> bool {
-        self.values.len() > 1
+        self.values.len() > 1 || !self.is_everywhere
     }
 }
 
 /// The first keys of the metadata, and `decoder`.
-pub fn keys(rows: &[&Row]) -> Vec<Key> {
+pub fn keys_of(rows: &[Row]) -> Vec<Key> {
     let mut seen = HashSet::from(["decoder"]);
     let names = rows.iter().flat_map(|row| row.json_metadata.keys()).map(String::as_str);
     let names = names.filter(|name| seen.insert(name)).take(MOST_KEYS).chain(["decoder"]);
@@ -35,13 +38,11 @@ pub fn keys(rows: &[&Row]) -> Vec<Key> {
             .map(std::borrow::Cow::into_owned)
             .filter(|value| seen.insert(value.clone()))
             .collect();
-        Key { name: name.to_owned(), is_number: values.iter().all(Value::is_number), values }
+        let is_everywhere = rows.iter().all(|row| row.get(name).is_some());
+        let is_number = is_everywhere && values.iter().all(Value::is_number);
+        Key { name: name.to_owned(), values, is_everywhere, is_number }
     };
     names.map(key).filter(|key| !key.values.is_empty()).collect()
-}
-
-pub fn keys_of(rows: &[Row]) -> Vec<Key> {
-    keys(&rows.iter().collect::<Vec<_>>())
 }
 
 pub fn names(keys: &[Key], wanted: impl Fn(&Key) -> bool) -> Vec<String> {
@@ -65,7 +66,8 @@ pub fn separating(rows: &[Row], keys: &[Key], x: &str) -> Vec<String> {
             rows.iter().map(|row| names.iter().map(|name| row.get(name)).collect::<Vec<_>>());
         places.collect::<HashSet<_>>().len()
     };
-    let mut candidates: Vec<_> = keys.iter().filter(|key| key.varies()).collect();
+    let mut candidates: Vec<_> =
+        keys.iter().filter(|key| key.varies() && key.is_everywhere).collect();
     candidates.sort_by_key(|key| (key.name != "p", key.values.len()));
     let mut chosen = vec![x];
     for key in candidates {

@@ -1,6 +1,7 @@
 //! The QEC screen: circuits and limits on the left; rows of counts, and what follows from them, on the right.
 
 mod compare;
+mod filter;
 mod fit;
 mod form;
 mod inputs;

@@ -15,6 +15,7 @@ use sim_core::{RateAxes, rate_figure};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlAnchorElement;
 
+use super::filter::Filter;
 use super::jobs::Run;
 use super::keys::{Key, described, first_of, keys_of, names, rounds_key, spelled};
 use super::state::State;
@@ -80,7 +81,7 @@ pub fn Results(state: State) -> impl IntoView {
             data-elapsed-ms=move || shown.get()?.elapsed_ms>
             <header><h2>"Logical error rates"</h2><div class="status">{status}</div></header>
             <div class="body">
-                <div class="choices" hidden=move || !has_rows.get() && runs.read().is_empty()>
+                <div class="choices run" hidden=move || !has_rows.get() && runs.read().is_empty()>
                     <Select id="qec-shown" label="Run" choices
                         chosen=Signal::derive(move || run_id.get().unwrap_or_default()) on_choose=choose />
                     <button id="qec-export" hidden=move || !has_rows.get() on:click=export>"Export CSV"</button>
@@ -124,6 +125,9 @@ fn status(run: &Run) -> AnyView {
 
 #[component]
 fn Rates(rows: Signal<Arc<[Row]>>) -> impl IntoView {
+    let filter =
+        Filter { chosen: RwSignal::default(), keys: Memo::new(move |_| keys_of(&rows.read())) };
+    let rows = Memo::new(move |_| filter.apply(&rows.read()));
     let keys = Memo::new(move |_| keys_of(&rows.read()));
     let numbers = Memo::new(move |_| names(&keys.read(), |key| key.is_number));
     let along = Memo::new(move |_| names(&keys.read(), |key| key.is_number && key.varies()));
@@ -147,14 +151,15 @@ fn Rates(rows: Signal<Arc<[Row]>>) -> impl IntoView {
         [(String::new(), "automatic".to_owned())].into_iter().chain(plain(along.get())).collect()
     };
     view! {
-        {figure}
-        <div class="choices centred">
+        <div class="choices" id="qec-filter">
             <Select id="qec-plot-x" label="Plot against" choices=Signal::derive(choices) chosen=x
                 on_choose=move |name: String| x.set(name) />
             <label class="check" hidden=move || rounds.read().is_none()>
                 <input type="checkbox" id="qec-per-round" bind:checked=per_round />"Per round"
             </label>
+            {filter.view()}
         </div>
+        {figure}
         {move || row_table(&rows.read(), &keys.read())}
     }
 }

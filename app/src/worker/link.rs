@@ -27,6 +27,8 @@ impl Link {
             Worker::new_with_options("worker_boot.js", &options).map_err(|_| not_started())?;
         let (sender, replies) = unbounded();
         let listener = Closure::<dyn Fn(Event)>::new(move |event: Event| {
+            // An error left unhandled in a member of a pool would count as its parent's too.
+            event.prevent_default();
             let reply = event.dyn_ref::<MessageEvent>().and_then(|message| decode(message).ok());
             sender.unbounded_send(reply).expect("the listener goes when the receiver does");
         });
