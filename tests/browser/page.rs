@@ -128,7 +128,14 @@ impl Page {
     }
 
     pub async fn click(&self, css: &str) {
-        self.find(css).await.click().await.unwrap();
+        let element = self.find(css).await;
+        // The driver would scroll it only to the edge, where a toolbar may cover it.
+        self.script(
+            "document.querySelector(arguments[0]).scrollIntoView({ block: 'nearest' })",
+            &[css],
+        )
+        .await;
+        element.click().await.unwrap();
     }
 
     pub async fn press(&self, css: &str, keys: &str) {

@@ -33,7 +33,7 @@ impl Field {
         field("after_reset_flip_probability", "After reset", "1"),
     ];
     pub const DECODERS: Self = field("decoders", "Decoders", "pymatching");
-    pub const SHOTS: Self = field("max_shots", "Shots a task", "500000").or("max_total_shots");
+    pub const SHOTS: Self = field("max_shots", "Shots a task", "1000000").or("max_total_shots");
     pub const ERRORS: Self = field("max_errors", "Errors a task", "500");
     pub const SECONDS: Self = field("max_seconds", "Seconds in all", "60");
     pub const TASKS: Self = field("max_tasks", "Most tasks", "50");

@@ -3,6 +3,7 @@
 use gloo_file::File;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use sim_core::Failure;
 use sim_core::qec::DecoderKind;
 use sim_core::stim::Code;
 
@@ -148,11 +149,10 @@ fn Input(
 #[component]
 fn Refusal(state: State, field: Field) -> impl IntoView {
     move || {
-        let mut failure = state.refusal_of(field)?;
+        let failure = state.refusal_of(field)?;
         // The label takes the place of the argument's name.
-        if let Some((_, problem)) = failure.message.split_once("`: ") {
-            failure.message = problem.to_owned();
-        }
+        let problem = failure.message.split_once("`: ").map(|(_, problem)| problem.to_owned());
+        let failure = Failure { message: problem.unwrap_or(failure.message), ..failure };
         Some(view! { <Alert lead=field.label failure /> })
     }
 }

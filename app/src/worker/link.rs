@@ -11,6 +11,11 @@ use web_sys::{Event, MessageEvent, Worker, WorkerOptions, WorkerType};
 
 use super::{Message, Reply, Request, decode, encode};
 
+thread_local! {
+    /// An error that nothing handles counts as one of the worker's parent too, even after the worker is ended.
+    static MARK_HANDLED: Closure<dyn Fn(Event)> = Closure::new(|error: Event| error.prevent_default());
+}
+
 pub struct Link {
     worker: Worker,
     /// `None` is an error in the worker.
@@ -27,7 +32,6 @@ impl Link {
             Worker::new_with_options("worker_boot.js", &options).map_err(|_| not_started())?;
         let (sender, replies) = unbounded();
         let listener = Closure::<dyn Fn(Event)>::new(move |event: Event| {
-            // An error left unhandled in a member of a pool would count as its parent's too.
             event.prevent_default();
             let reply = event.dyn_ref::<MessageEvent>().and_then(|message| decode(message).ok());
             sender.unbounded_send(reply).expect("the listener goes when the receiver does");
@@ -80,7 +84,8 @@ impl Link {
 impl Drop for Link {
     fn drop(&mut self) {
         self.worker.set_onmessage(None);
-        self.worker.set_onerror(None);
+        MARK_HANDLED
+            .with(|handler| self.worker.set_onerror(Some(handler.as_ref().unchecked_ref())));
         self.worker.terminate();
     }
 }
