@@ -121,6 +121,9 @@ fn assert_holds(found: &Value, expected: &Value, place: &str) {
                         json!(found["differs_on"].as_object().unwrap().keys().collect::<Vec<_>>()),
                         *value
                     );
+                } else if key == "excluded_x" {
+                    let points = found["excluded_points"].as_array().into_iter().flatten();
+                    assert_eq!(json!(points.map(|point| &point["x"]).collect::<Vec<_>>()), *value);
                 } else {
                     assert_holds(&found[key], value, &format!("{place}.{key}"));
                 }
