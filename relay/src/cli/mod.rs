@@ -92,12 +92,8 @@ pub fn main() -> ExitCode {
 
 fn execute(command: Command, settings: settings::Settings) -> Result<(), Complaint> {
     let lab = Arc::new(settings.open_lab()?);
-    let interrupted = Arc::clone(&lab);
-    let on_signal = move || {
-        interrupted.wind_down();
-        std::process::exit(130);
-    };
-    ctrlc::set_handler(on_signal).map_err(Failure::internal)?;
+    #[cfg(unix)]
+    wind_down_on_signal(Arc::clone(&lab))?;
     match command {
         Command::Serve(options) => block_on(serve(lab, options))?,
         Command::Mcp { toolsets, read_only } => {
@@ -122,6 +118,21 @@ fn execute(command: Command, settings: settings::Settings) -> Result<(), Complai
             ))?;
         }
     }
+    Ok(())
+}
+
+/// Lets campaigns record their shots before the process ends. A hang-up is left alone, for `nohup`.
+#[cfg(unix)]
+fn wind_down_on_signal(lab: Arc<Lab>) -> Result<(), Failure> {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    let mut signals =
+        signal_hook::iterator::Signals::new([SIGINT, SIGTERM]).map_err(Failure::internal)?;
+    std::thread::spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            lab.wind_down();
+            std::process::exit(128 + signal);
+        }
+    });
     Ok(())
 }
 
