@@ -79,9 +79,9 @@ def compare(folder: Path, qubits: int, threads: int, seed: int) -> None:
 
 
 def small_calls() -> None:
-    def start() -> float:
+    def start() -> None:
         with doors.started("mcp") as process:
-            return doors.timed(partial(doors.Mcp, process))[0]
+            doors.Mcp(process)
 
     first = statistics.median(doors.timed(start)[0] for _ in range(21))
     with doors.mcp(1) as client:

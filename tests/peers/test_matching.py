@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pymatching
 import pytest
-import stim
+from qec_peers import memory_circuit
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ["cargo", "run", "--release", "--locked", "--quiet", "-p", "ketlab-qec", "--example", "weights"]
@@ -17,15 +17,7 @@ EXAMPLE = ["cargo", "run", "--release", "--locked", "--quiet", "-p", "ketlab-qec
     ("distance", "p", "shots"), [(5, 0.001, 20000), (11, 0.001, 5000), (17, 0.001, 2000), (11, 0.005, 2000)]
 )
 def test_weights_equal_pymatchings(distance, p, shots, tmp_path):
-    circuit = stim.Circuit.generated(
-        "surface_code:rotated_memory_z",
-        distance=distance,
-        rounds=distance,
-        after_clifford_depolarization=p,
-        before_round_data_depolarization=p,
-        before_measure_flip_probability=p,
-        after_reset_flip_probability=p,
-    )
+    circuit = memory_circuit(distance, distance, p)
     path = tmp_path / "memory.stim"
     circuit.to_file(path)
     run = subprocess.run([*EXAMPLE, "--", path, str(shots)], cwd=ROOT, stdout=subprocess.PIPE, check=True)

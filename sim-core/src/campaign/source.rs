@@ -143,24 +143,15 @@ impl Source {
         cx: &mut Context<'_>,
         take: &mut impl FnMut(Planned) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        if let Self::StimPaths(StimPaths { paths, rounds, noise_model }) = self {
-            let mut texts = Vec::new();
-            for path in &*paths {
-                texts.push(cx.file(path.clone(), stim::MAX_SOURCE_BYTES).await?);
-                check_total(&texts)?;
-            }
-            let names = Some(std::mem::take(paths));
-            *self = Self::StimTexts(StimTexts {
-                texts,
-                names,
-                rounds: *rounds,
-                noise_model: noise_model.clone(),
-            });
-        }
         match self {
             Self::Generator(source) => source.plan(cx, take),
             Self::StimTexts(source) => source.plan(cx, take),
-            Self::StimPaths(_) => Ok(()),
+            Self::StimPaths(source) => {
+                let texts = source.read(cx).await?;
+                texts.plan(cx, take)?;
+                *self = Self::StimTexts(texts);
+                Ok(())
+            }
         }
     }
 }
@@ -248,6 +239,18 @@ impl GeneratorSource {
             }
         }
         Ok(())
+    }
+}
+
+impl StimPaths {
+    async fn read(&self, cx: &mut Context<'_>) -> Result<StimTexts, Failure> {
+        let mut texts = Vec::new();
+        for path in &self.paths {
+            texts.push(cx.file(path.clone(), stim::MAX_SOURCE_BYTES).await?);
+            check_total(&texts)?;
+        }
+        let Self { paths, rounds, noise_model } = self.clone();
+        Ok(StimTexts { texts, names: Some(paths), rounds, noise_model })
     }
 }
 

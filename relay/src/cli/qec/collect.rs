@@ -85,15 +85,12 @@ impl Collect {
         let _busy = lab.busy();
         let mut request = self.request(lab)?;
         let mut existing = self.existing_data_filepaths;
-        let has_content = |path: &&String| std::fs::metadata(path).is_ok_and(|file| file.len() > 0);
-        existing.extend(
-            self.save_resume_filepath
-                .iter()
-                .filter(has_content)
-                .filter(|path| !existing.contains(path))
-                .cloned()
-                .collect::<Vec<_>>(),
-        );
+        if let Some(path) = &self.save_resume_filepath
+            && std::fs::metadata(path).is_ok_and(|file| file.len() > 0)
+            && !existing.contains(path)
+        {
+            existing.push(path.clone());
+        }
         if !existing.is_empty() {
             request["extend_run_id"] = json!(load(lab, &existing)?.run_id);
         }
