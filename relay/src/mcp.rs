@@ -153,10 +153,10 @@ impl ServerHandler for Server {
 fn declare(entry: &Entry) -> Tool {
     let description = entry.describe();
     let annotations = ToolAnnotations::new()
-        .read_only(entry.effect == Effect::Looks)
-        .idempotent(entry.effect == Effect::Looks)
+        .read_only(!entry.effect.records())
+        .idempotent(!entry.effect.records())
         .destructive(entry.effect == Effect::Submits)
-        .open_world(entry.effect == Effect::Submits);
+        .open_world(entry.effect.reaches_out());
     Tool::new(entry.name, description.text, description.input)
         .with_raw_output_schema(Arc::new(description.output))
         .with_annotations(annotations)

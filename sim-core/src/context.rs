@@ -19,6 +19,8 @@ pub struct Context<'a> {
     pub warnings: Vec<String>,
     pub(crate) artifacts: Vec<Artifact>,
     pub(crate) parents: Vec<RunId>,
+    /// See [`crate::record::Draft::filed_under`].
+    pub(crate) filed_under: Option<String>,
     /// False in a preview or a replay, which neither reads nor writes a file.
     recording: bool,
     started: Instant,
@@ -33,6 +35,7 @@ impl<'a> Context<'a> {
             warnings: Vec::new(),
             artifacts: Vec::new(),
             parents: Vec::new(),
+            filed_under: None,
             recording,
             started: Instant::now(),
             max_seconds: host.ceilings().get(Ceiling::SECONDS) as f64,
@@ -67,6 +70,29 @@ impl<'a> Context<'a> {
             return Err(Failure::new("record_missing", message));
         };
         Record::open(run_id, &stored)
+    }
+
+    /// The newest record that was filed under `key` and that `fits`. Keys may share a hash.
+    pub(crate) async fn filed_record(
+        &self,
+        key: &str,
+        fits: impl Fn(&Record) -> bool,
+    ) -> Result<Option<Record>, Failure> {
+        for run_id in RunId::filed_under(self.host.run_ids().await?, key) {
+            let record = self.record(&run_id).await?;
+            if fits(&record) {
+                return Ok(Some(record));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Refuses, in a replay or a preview, a step that cannot be repeated or taken back.
+    pub(crate) fn only_once(&self, step: &str) -> Result<(), Failure> {
+        if self.recording {
+            return Ok(());
+        }
+        Err(Failure::new("not_replayable", format!("this cannot be replayed: it would {step}")))
     }
 
     /// The text given as argument `name` or by `path`. A file's text replaces its path in the

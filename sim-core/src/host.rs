@@ -5,6 +5,7 @@ use ketlab_sim::Progress;
 use ketlab_stats::Row;
 
 use crate::crew::Crew;
+use crate::hardware::{Provider, Service};
 use crate::record::{Artifact, ArtifactName, Draft, RunId};
 use crate::{Ceilings, Failure};
 
@@ -41,6 +42,17 @@ pub trait Host {
     /// than `max_bytes` fails with the code `too_large`.
     async fn read_file(&self, _path: &str, _max_bytes: u64) -> Result<InputFile, Failure> {
         Err(Failure::no_files())
+    }
+
+    /// A hardware service. Only the relay reaches one, and no login is read until a request needs it.
+    fn provider(&self, service: Service) -> Result<Box<dyn Provider + '_>, Failure> {
+        let name = match service {
+            Service::Qi => "Quantum Inspire",
+            Service::Ibm => "IBM Quantum",
+        };
+        let message =
+            format!("{name} needs the relay: run `ketlab` and open the address that it prints");
+        Err(Failure::new("no_relay", message))
     }
 
     /// Turns a figure into the file that this door's callers can view.

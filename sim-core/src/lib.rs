@@ -10,6 +10,7 @@ mod ceilings;
 mod context;
 pub mod crew;
 mod failure;
+pub mod hardware;
 mod host;
 mod memory;
 mod rate_figure;

@@ -31,8 +31,11 @@ pub struct Toolset(pub &'static str);
 impl Toolset {
     pub const CIRCUITS: Self = Self("circuits");
     pub const QEC: Self = Self("qec");
+    pub const HARDWARE: Self = Self("hardware");
+    pub const RANDOM: Self = Self("random");
     pub const JOURNAL: Self = Self("journal");
-    pub const ALL: &[Self] = &[Self::CIRCUITS, Self::QEC, Self::JOURNAL];
+    pub const ALL: &[Self] =
+        &[Self::CIRCUITS, Self::QEC, Self::HARDWARE, Self::RANDOM, Self::JOURNAL];
 }
 
 /// What a call changes. MCP's annotations follow from it.
@@ -40,10 +43,24 @@ impl Toolset {
 pub enum Effect {
     /// Nothing: a listing or a check.
     Looks,
-    /// It adds a record to the journal, which can be replayed.
+    /// Nothing, but it may ask a service.
+    Asks,
+    /// It adds a record to the journal.
     Records,
+    /// It adds a record, and may ask a service.
+    Fetches,
     /// It also submits or cancels a job on someone else's machine.
     Submits,
+}
+
+impl Effect {
+    pub const fn records(self) -> bool {
+        !matches!(self, Self::Looks | Self::Asks)
+    }
+
+    pub const fn reaches_out(self) -> bool {
+        !matches!(self, Self::Looks | Self::Records)
+    }
 }
 
 /// The result of a tool that writes a record.
@@ -90,9 +107,13 @@ impl Entry {
             name: T::NAME,
             toolset: T::TOOLSET,
             effect: T::EFFECT,
-            schemas: || match T::EFFECT {
-                Effect::Looks => (schema::<T>(), schema::<T::Output>()),
-                _ => (schema::<T>(), schema::<Recorded<T::Output>>()),
+            schemas: || {
+                let output = if T::EFFECT.records() {
+                    schema::<Recorded<T::Output>>
+                } else {
+                    schema::<T::Output>
+                };
+                (schema::<T>(), output())
             },
             run: |arguments, cx| Box::pin(run::<T>(arguments, cx)),
         }
@@ -182,7 +203,7 @@ pub async fn call(host: &dyn Host, name: &str, arguments: Value) -> Result<Value
     let inputs = Value::Object(given(arguments)?);
     let mut cx = Context::new(host, name, true);
     let Finished { rerun, outputs } = (entry.run)(&inputs, &mut cx).await?;
-    if entry.effect == Effect::Looks {
+    if !entry.effect.records() {
         return Ok(outputs.into());
     }
     let draft = Draft {
@@ -192,6 +213,7 @@ pub async fn call(host: &dyn Host, name: &str, arguments: Value) -> Result<Value
         parent_run_ids: cx.parents,
         rerun: Rerun { tool: name.to_owned(), arguments: rerun.into() },
         artifacts: cx.artifacts,
+        filed_under: cx.filed_under,
     };
     let run_id = host.append(&draft).await?;
     // The trace is added to the outputs in place, as they may hold a million counts.

@@ -54,8 +54,15 @@ fn replay_names_what_differs_and_tells_another_engine_apart() {
         serde_json::from_value(user.call("journal_get", &json!({ "run_id": run_id }))).unwrap();
     let replay_changed = |change: &dyn Fn(&mut Draft)| {
         let Record { inputs, outputs, manifest, parent_run_ids, rerun, .. } = record.clone();
-        let mut draft =
-            Draft { inputs, outputs, manifest, parent_run_ids, rerun, artifacts: Vec::new() };
+        let mut draft = Draft {
+            inputs,
+            outputs,
+            manifest,
+            parent_run_ids,
+            rerun,
+            artifacts: Vec::new(),
+            filed_under: None,
+        };
         change(&mut draft);
         let sealed = draft.seal(&Writer::start().unwrap()).unwrap();
         let run_id = json!(sealed.link.run_id);

@@ -4,7 +4,6 @@ use std::fmt::Write;
 use std::path::Path;
 
 use serde_json::{Map, Value};
-use sim_core::Effect;
 use sim_core::tools::TABLE;
 
 const INTRODUCTION: &str = "# Tools
@@ -21,8 +20,7 @@ fn the_tool_reference_is_current() {
     let mut page = INTRODUCTION.to_owned();
     for entry in TABLE {
         let tool = entry.describe();
-        let effect =
-            if entry.effect == Effect::Looks { "writes no record" } else { "writes a record" };
+        let effect = if entry.effect.records() { "writes a record" } else { "writes no record" };
         write!(
             page,
             "\n## {}\n\n{}\n\nToolset `{}`; {effect}.\n",

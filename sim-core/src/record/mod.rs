@@ -94,6 +94,8 @@ pub struct Draft {
     pub parent_run_ids: Vec<RunId>,
     pub rerun: Rerun,
     pub artifacts: Vec<Artifact>,
+    /// A key whose hash ends the record's id, so that it is found without reading any other.
+    pub filed_under: Option<String>,
 }
 
 /// A record ready to store.
@@ -112,7 +114,10 @@ impl Draft {
             SystemTime::now().duration_since(UNIX_EPOCH).map_err(Failure::internal)?;
         let now = Timestamp::from_microsecond(since_epoch.as_micros() as i64);
         let now = now.map_err(Failure::internal)?;
-        let run_id = RunId::new(now, entropy()? as u32);
+        let run_id = match &self.filed_under {
+            Some(key) => RunId::new(now, RunId::suffix_for(key)),
+            None => RunId::new(now, entropy()? as u32),
+        };
         let artifacts: Vec<_> =
             self.artifacts.iter().map(Artifact::hash).collect::<Result<_, _>>()?;
         let small = json!({

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 /// `9` stands for a digit and `f` for a lower-case hex digit.
 const SHAPE: &str = "run-99999999T999999Z-ffffffff";
@@ -20,6 +21,19 @@ pub struct RunId(String);
 impl RunId {
     pub(super) fn new(time: Timestamp, random: u32) -> Self {
         Self(format!("run-{}-{random:08x}", time.strftime("%Y%m%dT%H%M%SZ")))
+    }
+
+    pub(super) fn suffix_for(key: &str) -> u32 {
+        let hash = Sha256::digest(key);
+        u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]])
+    }
+
+    /// Those of `run_ids` that may be filed under `key`, newest first.
+    pub(crate) fn filed_under(mut run_ids: Vec<Self>, key: &str) -> Vec<Self> {
+        let suffix = format!("{:08x}", Self::suffix_for(key));
+        run_ids.retain(|run_id| run_id.0.ends_with(&suffix));
+        run_ids.sort_unstable_by(|a, b| b.cmp(a));
+        run_ids
     }
 
     pub fn as_str(&self) -> &str {

@@ -58,11 +58,6 @@ impl Tool for JournalReplay {
     async fn run(&mut self, cx: &mut Context<'_>) -> Result<Replay, Failure> {
         let record = cx.record(&self.run_id).await?;
         let entry = find(&record.rerun.tool)?;
-        if entry.effect != Effect::Records {
-            let message =
-                format!("{} cannot be replayed: {} is no computation", self.run_id, entry.name);
-            return Err(Failure::new("not_replayable", message));
-        }
         let replayed = entry.rehearse(cx.host, &record.rerun.arguments).await?.outputs.into();
         let tolerance = if record.outputs["precision"] == "f32" { 1e-4 } else { 1e-9 };
         let mut comparison =

@@ -16,6 +16,7 @@ pub mod limits;
 mod lower;
 mod read;
 mod syntax;
+mod target;
 mod value;
 mod write;
 
@@ -27,5 +28,6 @@ pub use gate::{Control, GATES, Gate, GateOp};
 pub use highlight::{TokenClass, highlight};
 pub use language::Language;
 pub use read::{Parsed, detect, read, read_as};
+pub use target::{Coupler, QubitQuality, Target};
 pub use value::{BinaryOp, EvalError, Function, Type, UnaryOp, Value};
 pub use write::{write, write_gate};
