@@ -54,6 +54,8 @@ pub struct Device {
     /// Whether it can give each shot, in order.
     pub supports_raw_data: bool,
     pub keys: KeyOrder,
+    /// Quantum Inspire's `gateset`: the cQASM instructions that it takes. Empty for IBM.
+    pub gate_set: Vec<String>,
     /// What its operators want users to know.
     pub notices: Vec<String>,
     /// Present if the listing itself holds it.
