@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+from offline import offline_environment
 from selenium import webdriver
 from selenium.webdriver.support.wait import WebDriverWait
 
@@ -37,12 +38,12 @@ def best_of(repeats: int, work: Callable[[], T]) -> tuple[float, T]:
 
 @contextmanager
 def started(*arguments: str) -> Iterator[subprocess.Popen[str]]:
-    """A ketlab process with a journal of its own."""
-    with tempfile.TemporaryDirectory() as journal:
+    """A ketlab process with a home and a journal of its own."""
+    with tempfile.TemporaryDirectory() as home, offline_environment(Path(home)) as environment:
         quiet = subprocess.DEVNULL if "serve" in arguments else None
-        command = [KETLAB, *arguments, "--journal", journal]
+        command = [KETLAB, *arguments, "--journal", str(Path(home) / "journal")]
         with subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=quiet, text=True
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=quiet, env=environment, text=True
         ) as process:
             try:
                 yield process

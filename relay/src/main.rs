@@ -10,6 +10,7 @@ mod journal;
 mod lab;
 mod mcp;
 mod png;
+mod providers;
 mod site;
 mod threads;
 

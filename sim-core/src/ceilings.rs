@@ -23,6 +23,7 @@ macro_rules! ceilings {
 ceilings! {
     SHOTS "max_shots" = 10_000_000, "Shots in one run, or in one task of a campaign";
     SECONDS "max_seconds" = 600, "Seconds that one call may take";
+    REQUEST_SECONDS "request_seconds" = 20, "Seconds to wait for one reply from a service";
     MEMORY_MB "max_memory_mb" = 1_048_576, "MiB that simulations may hold together, if that much is free";
     ERRORS "max_errors" = 100_000, "Logical errors to collect in one task";
     TASKS "max_tasks" = 200, "Tasks in one campaign: circuits times decoders";

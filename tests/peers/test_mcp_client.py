@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import os
 import random
 
 import anyio
@@ -19,7 +20,7 @@ SLOW = f"{HEAD} qubit[22] q; for int k in [1:2000] {{ ry(0.1 * k) q; cx q[0:20],
 @pytest.fixture(params=["legacy", "auto"])
 def connect(request, ketlab, tmp_path):
     arguments = ["mcp", "--journal", str(tmp_path)]
-    server = StdioServerParameters(command=ketlab, args=arguments, cwd=tmp_path)
+    server = StdioServerParameters(command=ketlab, args=arguments, env=dict(os.environ), cwd=tmp_path)
     return lambda: Client(server, mode=request.param)
 
 

@@ -5,8 +5,10 @@
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
+use std::sync::LazyLock;
 
-use serde_json::Value;
+use ketlab_stand_ins::Server;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub const BELL: &str = "OPENQASM 2.0;\ninclude \"qelib1.inc\";\nqreg q[2];\ncreg c[2];\n\
@@ -17,14 +19,37 @@ pub const SLOW: &str = "OPENQASM 3.0;\ninclude \"stdgates.inc\";\nqubit[22] q;\n
                         for int layer in [1:2000] {\n  ry(0.1 * layer) q;\n  \
                         for int i in [0:20] { cx q[i], q[i + 1]; }\n}\n";
 
-/// A user of ketlab, with a home folder and a journal that nobody else has.
+/// Each service's address, and the proxy, which catches a request for any host but loopback.
+const ADDRESSES: [&str; 6] = [
+    "KETLAB_ANU_URL",
+    "KETLAB_ANU_KEYED_URL",
+    "KETLAB_IBM_URL",
+    "KETLAB_IAM_URL",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+];
+
+/// A user of ketlab, with a home folder and a journal that nobody else has. They have no login, and
+/// every service is a loopback server that refuses, until a test puts a stand-in in its place.
 pub struct User {
     home: TempDir,
+    variables: Vec<(String, String)>,
 }
 
 impl User {
     pub fn new() -> Self {
-        Self { home: TempDir::new().unwrap() }
+        static REFUSING: LazyLock<Server> = LazyLock::new(Server::refusing);
+        let variables = ADDRESSES.map(|name| (name.to_owned(), REFUSING.url())).into();
+        let user = Self { home: TempDir::new().unwrap(), variables };
+        let logged_out = json!({ "default_host": REFUSING.url(), "auths": {} });
+        user.save(".quantuminspire/config.json", logged_out.to_string());
+        user
+    }
+
+    /// Sets an environment variable for every process that this user starts.
+    pub fn with(mut self, name: &str, value: &str) -> Self {
+        self.variables.push((name.to_owned(), value.to_owned()));
+        self
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -51,9 +76,13 @@ impl User {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let binary = std::env::var_os("KETLAB_BINARY");
         let mut command = Command::new(binary.unwrap_or(env!("CARGO_BIN_EXE_ketlab").into()));
-        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("KETLAB_")) {
-            command.env_remove(name);
+        for (name, _) in std::env::vars() {
+            let is_ours = name.starts_with("KETLAB_") || name.starts_with("QISKIT_IBM_");
+            if is_ours || name.to_uppercase().ends_with("_PROXY") {
+                command.env_remove(name);
+            }
         }
+        command.envs(self.variables.iter().cloned());
         let home = self.home.path();
         command.args(arguments).current_dir(home).env("HOME", home).env("USERPROFILE", home);
         command

@@ -1,0 +1,3 @@
+//! The services that the relay reaches: hardware, and random numbers.
+
+pub mod web;

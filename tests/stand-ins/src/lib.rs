@@ -1,0 +1,8 @@
+//! Stand-ins for the services that the relay reaches. They listen on loopback, refuse what the real
+//! service would refuse, log every request, and fail on demand.
+
+#![allow(clippy::unwrap_used, clippy::missing_panics_doc, reason = "a test fails by panicking")]
+
+mod server;
+
+pub use server::{Fault, Request, Response, Server};

@@ -1,0 +1,16 @@
+//! Starts every stand-in, prints their addresses as one line of JSON, and runs until stdin closes.
+
+use std::io::{self, Write};
+
+use ketlab_stand_ins::Server;
+use serde_json::{Map, json};
+
+fn main() -> io::Result<()> {
+    let mut started = Map::new();
+
+    let refusing = Server::refusing();
+    started.insert("refusing".into(), json!({ "url": refusing.url() }));
+
+    writeln!(io::stdout(), "{}", json!(started))?;
+    io::copy(&mut io::stdin(), &mut io::sink()).map(drop)
+}
