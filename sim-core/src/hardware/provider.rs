@@ -19,6 +19,9 @@ pub enum Service {
 /// One service's API. Ids are text here; Quantum Inspire's are integers.
 #[async_trait(?Send)]
 pub trait Provider {
+    /// Fails, saying how to log in, unless there are credentials. It makes no request.
+    fn check_login(&self) -> Result<(), Failure>;
+
     async fn devices(&self) -> Result<Vec<Device>, Failure>;
 
     /// The gates, the couplers and whatever calibration is published.

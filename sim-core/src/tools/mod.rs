@@ -13,6 +13,7 @@ mod journal_replay;
 mod list_gates;
 mod list_presets;
 mod load_stats;
+mod login_status;
 mod qi_run_local;
 mod run_campaign;
 mod run_circuit;
@@ -31,6 +32,7 @@ pub use journal_replay::*;
 pub use list_gates::*;
 pub use list_presets::*;
 pub use load_stats::*;
+pub use login_status::*;
 pub use qi_run_local::*;
 pub use run_campaign::*;
 pub use run_circuit::*;
@@ -54,6 +56,7 @@ pub static TABLE: &[Entry] = &[
     Entry::of::<Fit>(),
     Entry::of::<Compare>(),
     Entry::of::<RunCampaign>(),
+    Entry::of::<LoginStatus>(),
     Entry::of::<JournalList>(),
     Entry::of::<JournalGet>(),
     Entry::of::<JournalReplay>(),
