@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 
 use crate::axis::round_step;
-use crate::svg::{Anchor, Svg};
+use crate::svg::{Anchor, Point, Svg};
 use crate::text::{self, elide, grouped, percent};
 use crate::theme::{Canvas, Ink};
 
@@ -44,10 +44,8 @@ pub fn histogram(outcomes: &[Outcome], shots: u64, canvas: impl Into<Canvas>) ->
     let highest = bars[..n_keyed]
         .iter()
         .map(|bar| bar.interval.1.max(bar.outcome.exact.unwrap_or(0.0)))
-        .fold(1e-6, f64::max);
-    let step = round_step(highest * 64.0 / length).min(1.0);
-    let axis_end = ((highest / step - 1e-9).ceil() * step).min(1.0);
-    let x = |share: f64| left + length * (share / axis_end).min(1.0);
+        .fold(0.0, f64::max);
+    let axis = ShareAxis::new(highest, left, length);
 
     let pitch = if bars.len() <= 8 { 32.0 } else { 22.0 };
     let bottom = MARGIN + pitch * bars.len() as f64;
@@ -58,30 +56,23 @@ pub fn histogram(outcomes: &[Outcome], shots: u64, canvas: impl Into<Canvas>) ->
     );
     let mut svg = Svg::new(theme, (width, bottom + 48.0), &name);
 
-    let decimals = (-(100.0 * step).log10() - 1e-9).ceil() as usize;
-    for share in (0..=(axis_end / step + 1e-9) as u32).map(|line| f64::from(line) * step) {
-        svg.line((x(share), MARGIN), (x(share), bottom)).stroke(Ink::Rule, 1.0);
-        let label = format!("{:.decimals$}%", 100.0 * share);
-        svg.text((x(share), bottom + 12.0), Anchor::Middle, 11.0, &label).fill(Ink::Muted);
-    }
+    axis.draw(&mut svg, MARGIN, bottom);
     for (row, bar) in bars.iter().enumerate() {
         let y = MARGIN + pitch * (row as f64 + 0.5);
         let half = pitch / 2.0 - 4.0;
         svg.mark(&bar.readout(), |svg| {
             svg.text((left - MARGIN, y), Anchor::End, TEXT_SIZE, &bar.label).fill(Ink::Text);
             let ink = if row < n_keyed { Ink::Accent } else { Ink::Muted };
-            svg.rect((left, y - half), (x(bar.share) - left, 2.0 * half))
+            svg.rect((left, y - half), (axis.x(bar.share) - left, 2.0 * half))
                 .fill(ink)
                 .number("fill-opacity", 0.45)
                 .stroke(ink, 1.0);
-            if bar.interval.1 <= axis_end + 1e-9 {
-                draw_interval(svg, x(bar.interval.0), x(bar.interval.1), y);
-            } else if bar.share > axis_end {
-                svg.text((x(axis_end) - 4.0, y), Anchor::End, 11.0, "off the scale »")
-                    .fill(Ink::Text);
+            if axis.holds(bar.interval.1) {
+                draw_interval(svg, axis.x(bar.interval.0), axis.x(bar.interval.1), y);
             }
+            axis.draw_overrun(svg, bar.share, y);
             if let Some(exact) = bar.outcome.exact {
-                draw_tick(svg, x(exact), y, half + 3.0);
+                draw_tick(svg, axis.x(exact), y, half + 3.0);
             }
             svg.text((counts_end, y), Anchor::End, TEXT_SIZE, &bar.count).fill(Ink::Text);
             svg.text((width - MARGIN, y), Anchor::End, TEXT_SIZE, &bar.percentage).fill(Ink::Muted);
@@ -89,6 +80,49 @@ pub fn histogram(outcomes: &[Outcome], shots: u64, canvas: impl Into<Canvas>) ->
     }
     draw_legend(&mut svg, bottom + 36.0, outcomes.iter().any(|outcome| outcome.exact.is_some()));
     svg.finish()
+}
+
+/// Percentages from 0, rightwards.
+pub(crate) struct ShareAxis {
+    left: f64,
+    length: f64,
+    step: f64,
+    end: f64,
+}
+
+impl ShareAxis {
+    /// It ends at the first round share that reaches `highest`.
+    pub fn new(highest: f64, left: f64, length: f64) -> Self {
+        let highest = highest.max(1e-6);
+        let step = round_step(highest * 64.0 / length).min(1.0);
+        Self { left, length, step, end: ((highest / step - 1e-9).ceil() * step).min(1.0) }
+    }
+
+    pub fn x(&self, share: f64) -> f64 {
+        self.left + self.length * (share / self.end).min(1.0)
+    }
+
+    pub fn holds(&self, share: f64) -> bool {
+        share <= self.end + 1e-9
+    }
+
+    pub fn draw(&self, svg: &mut Svg, top: f64, bottom: f64) {
+        let decimals = (-(100.0 * self.step).log10() - 1e-9).ceil() as usize;
+        for line in 0..=(self.end / self.step + 1e-9) as u32 {
+            let share = f64::from(line) * self.step;
+            let (x, label) = (self.x(share), format!("{:.decimals$}%", 100.0 * share));
+            svg.line((x, top), (x, bottom)).stroke(Ink::Rule, 1.0);
+            svg.text((x, bottom + 12.0), Anchor::Middle, 11.0, &label).fill(Ink::Muted);
+        }
+    }
+
+    /// Says so if the bar at `y` was cut short.
+    pub fn draw_overrun(&self, svg: &mut Svg, share: f64, y: f64) {
+        if !self.holds(share) {
+            svg.text((self.x(share) - 4.0, y), Anchor::End, 11.0, "off the scale »")
+                .fill(Ink::Text);
+        }
+    }
 }
 
 struct Bar<'a> {
@@ -141,7 +175,7 @@ fn most_frequent<'a>(outcomes: &[Outcome<'a>]) -> Vec<Outcome<'a>> {
 }
 
 /// Unlike the normal approximation, it stays inside [0, 1] and does not vanish at either end.
-fn wilson_interval(share: f64, shots: f64) -> (f64, f64) {
+pub(crate) fn wilson_interval(share: f64, shots: f64) -> (f64, f64) {
     const Z: f64 = 1.959_964;
     let pull = Z * Z / shots;
     let centre = (share + pull / 2.0) / (1.0 + pull);
@@ -149,7 +183,7 @@ fn wilson_interval(share: f64, shots: f64) -> (f64, f64) {
     ((centre - reach).max(0.0), (centre + reach).min(1.0))
 }
 
-fn draw_interval(svg: &mut Svg, low: f64, high: f64, y: f64) {
+pub(crate) fn draw_interval(svg: &mut Svg, low: f64, high: f64, y: f64) {
     let ends =
         [(low, y - 3.0), (low, y + 3.0), (low, y), (high, y), (high, y - 3.0), (high, y + 3.0)];
     svg.polyline(ends).stroke(Ink::Text, 1.25);
@@ -159,9 +193,13 @@ fn draw_tick(svg: &mut Svg, x: f64, y: f64, reach: f64) {
     svg.line((x, y - reach), (x, y + reach)).stroke(Ink::Contrast, 2.5);
 }
 
+pub(crate) fn draw_interval_key(svg: &mut Svg, (x, y): Point) {
+    draw_interval(svg, x, x + 18.0, y);
+    svg.text((x + 24.0, y), Anchor::Start, 11.0, "95% interval").fill(Ink::Muted);
+}
+
 fn draw_legend(svg: &mut Svg, y: f64, with_exact: bool) {
-    draw_interval(svg, MARGIN, MARGIN + 18.0, y);
-    svg.text((MARGIN + 24.0, y), Anchor::Start, 11.0, "95% interval").fill(Ink::Muted);
+    draw_interval_key(svg, (MARGIN, y));
     if with_exact {
         draw_tick(svg, 128.0, y, 7.0);
         svg.text((136.0, y), Anchor::Start, 11.0, "exact probability").fill(Ink::Muted);

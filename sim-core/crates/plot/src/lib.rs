@@ -7,6 +7,8 @@
 mod amplitudes;
 mod axis;
 mod bloch;
+mod chip;
+mod comparison;
 mod diagram;
 mod globe;
 mod histogram;
@@ -19,6 +21,8 @@ mod theme;
 
 pub use amplitudes::{MOST_DISCS, amplitudes};
 pub use bloch::bloch;
+pub use chip::coupling_map;
+pub use comparison::comparison;
 pub use diagram::{TooLarge, circuit};
 pub use histogram::{Outcome, histogram};
 pub use qsphere::qsphere;

@@ -2,9 +2,13 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2};
 
-use ketlab_circuit::{BitRegister, Circuit, Gate, GateOp, Instruction, Op, Register, Span};
+use ketlab_circuit::{
+    BitRegister, Circuit, Coupler, Gate, GateOp, Instruction, Op, QubitQuality, Register, Span,
+    Target,
+};
 use ketlab_plot::{
-    Outcome, Theme, TooLarge, amplitudes, bloch, circuit, histogram, percent, qsphere,
+    Outcome, Theme, TooLarge, amplitudes, bloch, circuit, comparison, coupling_map, histogram,
+    percent, qsphere,
 };
 use num_complex::Complex64;
 use roxmltree::{Document, Node};
@@ -248,4 +252,118 @@ fn figures_of_nothing_are_named_and_pictures_need_no_css() {
         assert!(parse(&svg).root_element().has_attribute("aria-label"));
         assert!(["NaN", "inf", "var(", "oklch"].iter().all(|word| !svg.contains(word)), "{svg}");
     }
+}
+
+fn chip(n: usize, pairs: impl IntoIterator<Item = [usize; 2]>) -> Target {
+    let both_ways =
+        |[a, b]: [usize; 2]| [[a, b], [b, a]].map(|qubits| Coupler { qubits, error: 0.0 });
+    Target {
+        qubits: vec![QubitQuality::default(); n],
+        gates: Vec::new(),
+        couplers: pairs.into_iter().flat_map(both_ways).collect(),
+    }
+}
+
+fn listed(n: usize, pairs: &str) -> Target {
+    let pair = |pair: &str| {
+        let (a, b) = pair.split_once('-').expect("two qubits");
+        [a, b].map(|qubit| qubit.parse().expect("a number"))
+    };
+    chip(n, pairs.split_whitespace().map(pair))
+}
+
+/// Eight rows of 16 qubits, with four bridges between each row and the next.
+fn heavy_hex() -> Target {
+    let rows = (0..8).flat_map(|row| (0..15).map(move |at| [20 * row + at, 20 * row + at + 1]));
+    let bridges = (0..7).flat_map(|row| (0..4).map(move |at| (row, at))).flat_map(|(row, at)| {
+        let (above, bridge) = (20 * row + 4 * at + 3 - 2 * (row % 2), 20 * row + 16 + at);
+        [[above, bridge], [bridge, above + 20]]
+    });
+    chip(156, rows.chain(bridges))
+}
+
+fn qubit_centres(figure: &Document) -> Vec<Complex64> {
+    let is_qubit = |node: &Node| node.text().is_some_and(|text| text.starts_with("Qubit "));
+    let titles = figure.descendants().filter(|node| node.has_tag_name("title")).filter(is_qubit);
+    let circles = titles.filter_map(|title| title.next_sibling());
+    circles.map(|circle| Complex64::new(number(circle, "cx"), number(circle, "cy"))).collect()
+}
+
+#[test]
+fn a_coupling_map_puts_coupled_qubits_nearest_and_stays_inside_its_frame() {
+    let tuna_17 = "0-1 0-2 1-4 2-4 2-5 3-5 3-6 4-7 4-8 5-8 5-9 6-9 7-10 7-11 8-11 8-12 9-12 10-13 11-13 11-14 \
+                   12-14 12-15 14-16 15-16";
+    let chips = [
+        listed(2, "0-1"),
+        listed(5, "0-2 1-2 2-3 2-4"),
+        listed(6, "0-1 1-2 3-4"),
+        listed(9, "0-1 0-2 1-3 1-4 2-4 2-5 3-6 4-6 4-7 5-7 6-8 7-8"),
+        listed(17, tuna_17),
+        chip(10, (0..10).flat_map(|a| (0..a).map(move |b| [a, b]))),
+        heavy_hex(),
+    ];
+    for (target, width) in chips.iter().flat_map(|target| [(target, 340.0), (target, 760.0)]) {
+        let svg = coupling_map(target, &[], Theme::Light.within(width));
+        let figure = parse(&svg);
+        let (centres, n) = (qubit_centres(&figure), target.qubits.len());
+        assert_eq!(centres.len(), n);
+        let height = number(figure.root_element(), "height");
+        assert!(
+            centres
+                .iter()
+                .all(|at| (10.0..width - 10.0).contains(&at.re) && (10.0..height).contains(&at.im))
+        );
+        let gap = |[a, b]: [usize; 2]| (centres[a] - centres[b]).norm();
+        let longest = target.couplers.iter().map(|coupler| gap(coupler.qubits)).fold(0.0, f64::max);
+        for pair in (0..n).flat_map(|a| (0..a).map(move |b| [a, b])) {
+            let is_coupled = target.couplers.iter().any(|coupler| coupler.qubits == pair);
+            let least = if is_coupled { 16.0 } else { longest };
+            assert!(gap(pair) > least, "{pair:?} of {n} are {} apart at {width}", gap(pair));
+        }
+    }
+    for n in [0, 1, 3] {
+        assert_eq!(qubit_centres(&parse(&coupling_map(&chip(n, []), &[7], Theme::Page))).len(), n);
+    }
+}
+
+#[test]
+fn a_coupling_map_tells_errors_dead_couplers_and_qubits_in_use() {
+    let mut target = listed(4, "0-1 1-2 2-3 3-9");
+    for (coupler, error) in target.couplers.iter_mut().zip([0.002, 0.002, 1.0, 1.0, 1.0, 0.05]) {
+        coupler.error = error;
+    }
+    target.qubits[1].readout_error = [0.01, 0.03];
+    let svg = coupling_map(&target, &[1], Theme::Light);
+    let figure = parse(&svg);
+    let expected = [
+        "Coupler 0–1; gate error 0.2%",
+        "Coupler 1–2; dead",
+        "Coupler 2–3; gate error 5%",
+        "Qubit 0",
+        "Qubit 1; in use; readout error 2%",
+        "Qubit 2",
+        "Qubit 3",
+    ];
+    assert_eq!(readouts(&figure), expected);
+    let shade = |coupler| parts(&figure, coupler, "line")[1].attribute("stroke");
+    assert_eq!([shade("Coupler 0"), shade("Coupler 2")], [Some("#00224E"), Some("#FEE838")]);
+    assert_eq!([0, 1].map(|q| parts(&figure, &format!("Qubit {q}"), "circle").len()), [1, 2]);
+}
+
+#[test]
+fn a_comparison_scales_each_backend_by_its_own_shots_and_gathers_the_rest() {
+    let ideal = [("00000".to_owned(), 0.5), ("11111".to_owned(), 0.5)];
+    let spread = (0..32).map(|key| (format!("{key:05b}"), 10)).collect();
+    let sharp = vec![("00000".to_owned(), 25), ("11111".to_owned(), 75)];
+    let measured = [("<a>".to_owned(), sharp), ("b".to_owned(), spread)];
+    let svg = comparison(&ideal, &measured, Theme::Light);
+    let figure = parse(&svg);
+    let length = |readout| number(parts(&figure, readout, "rect")[0], "width");
+    assert_near(length("00000, <a>"), length("00000, ideal") / 2.0);
+    assert_near(length("11111, b"), length("11111, ideal") / 16.0);
+    assert_near(length("other, b: 160 shots"), length("11111, ideal"));
+    assert_near(length("other, ideal"), 0.0);
+    let wilson = "00000, <a>: 25 shots, 25.0% (95% interval 17.5% to 34.3%)";
+    assert!(readouts(&figure).contains(&wilson), "{:?}", readouts(&figure));
+    parse(&comparison(&[], &[("none".to_owned(), Vec::new())], Theme::Page));
 }
