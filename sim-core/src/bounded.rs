@@ -15,6 +15,13 @@ pub struct Bounded<const MIN: u64, const MAX: u64 = MAX_EXACT>(pub u64);
 
 pub type Seed = Bounded<0>;
 
+impl<const MIN: u64, const MAX: u64> Bounded<MIN, MAX> {
+    /// For an argument's default.
+    pub(crate) fn of<const VALUE: u64>() -> Self {
+        Self(VALUE)
+    }
+}
+
 impl<'de, const MIN: u64, const MAX: u64> Deserialize<'de> for Bounded<MIN, MAX> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(Range::<MIN, MAX>)

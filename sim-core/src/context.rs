@@ -21,6 +21,8 @@ pub struct Context<'a> {
     pub(crate) parents: Vec<RunId>,
     /// See [`crate::record::Draft::filed_under`].
     pub(crate) filed_under: Option<String>,
+    /// Fields of the result that go to the caller but not into the record.
+    pub(crate) withheld: Vec<&'static str>,
     /// False in a preview or a replay, which neither reads nor writes a file.
     recording: bool,
     started: Instant,
@@ -36,6 +38,7 @@ impl<'a> Context<'a> {
             artifacts: Vec::new(),
             parents: Vec::new(),
             filed_under: None,
+            withheld: Vec::new(),
             recording,
             started: Instant::now(),
             max_seconds: host.ceilings().get(Ceiling::SECONDS) as f64,

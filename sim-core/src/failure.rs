@@ -41,6 +41,12 @@ impl Failure {
         Self::argument("path", "only MCP and the command line read files; give the text itself")
     }
 
+    pub(crate) fn no_relay(service: &str) -> Self {
+        let message =
+            format!("{service} needs the relay: run `ketlab` and open the address that it prints");
+        Self::new("no_relay", message)
+    }
+
     /// A fault in `source`, the text that the diagnostic's span points into.
     pub fn in_source(diagnostic: &Diagnostic, source: &str) -> Self {
         let (line, column) = diagnostic.span.line_column(source);

@@ -6,6 +6,7 @@ use ketlab_stats::Row;
 
 use crate::crew::Crew;
 use crate::hardware::{Provider, Service};
+use crate::random::{QuantumSource, Supply};
 use crate::record::{Artifact, ArtifactName, Draft, RunId};
 use crate::{Ceilings, Failure};
 
@@ -50,9 +51,20 @@ pub trait Host {
             Service::Qi => "Quantum Inspire",
             Service::Ibm => "IBM Quantum",
         };
-        let message =
-            format!("{name} needs the relay: run `ketlab` and open the address that it prints");
-        Err(Failure::new("no_relay", message))
+        Err(Failure::no_relay(name))
+    }
+
+    /// Exactly `count` bytes from one source. A failure uses up none. Waits end when `go_on` says so.
+    async fn quantum_bytes(
+        &self,
+        source: QuantumSource,
+        _count: usize,
+        _go_on: Progress<'_>,
+    ) -> Result<Supply, Failure> {
+        Err(Failure::no_relay(match source {
+            QuantumSource::Anu => "ANU",
+            QuantumSource::Tuna => "a Tuna chip",
+        }))
     }
 
     /// Turns a figure into the file that this door's callers can view.

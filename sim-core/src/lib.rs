@@ -13,6 +13,7 @@ mod failure;
 pub mod hardware;
 mod host;
 mod memory;
+pub mod random;
 mod rate_figure;
 pub mod record;
 mod stim_input;
@@ -45,5 +46,9 @@ pub const MAX_REQUEST_BYTES: usize = 2 * circuit::limits::MAX_SOURCE_BYTES;
 
 /// Bits from the operating system's generator, for seeds and ids.
 fn entropy() -> Result<u64, Failure> {
-    getrandom::u64().map_err(|error| Failure::new("entropy", format!("no random source: {error}")))
+    getrandom::u64().map_err(no_entropy)
+}
+
+fn no_entropy(error: getrandom::Error) -> Failure {
+    Failure::new("entropy", format!("no random source: {error}"))
 }

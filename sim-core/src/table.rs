@@ -202,10 +202,12 @@ pub async fn call(host: &dyn Host, name: &str, arguments: Value) -> Result<Value
     let entry = find(name)?;
     let inputs = Value::Object(given(arguments)?);
     let mut cx = Context::new(host, name, true);
-    let Finished { rerun, outputs } = (entry.run)(&inputs, &mut cx).await?;
+    let Finished { rerun, mut outputs } = (entry.run)(&inputs, &mut cx).await?;
     if !entry.effect.records() {
         return Ok(outputs.into());
     }
+    let withhold = |field: &&str| outputs.shift_remove_entry(*field);
+    let mut result: Map<_, _> = cx.withheld.iter().filter_map(withhold).collect();
     let draft = Draft {
         inputs,
         outputs: outputs.into(),
@@ -216,13 +218,12 @@ pub async fn call(host: &dyn Host, name: &str, arguments: Value) -> Result<Value
         filed_under: cx.filed_under,
     };
     let run_id = host.append(&draft).await?;
-    // The trace is added to the outputs in place, as they may hold a million counts.
-    let Draft { outputs: mut result, manifest, parent_run_ids, .. } = draft;
+    // The outputs are moved and not copied, as they may hold a million counts.
+    let Draft { mut outputs, manifest, parent_run_ids, .. } = draft;
+    result.extend(outputs.as_object_mut().map(std::mem::take).unwrap_or_default());
     let trace = Recorded { output: (), warnings: Vec::new(), run_id, manifest, parent_run_ids };
-    for (key, value) in object(trace)? {
-        result[key] = value;
-    }
-    Ok(result)
+    result.extend(object(trace)?);
+    Ok(result.into())
 }
 
 /// Runs a tool with no record, for a display that follows an editor. Gives the tool's own output.

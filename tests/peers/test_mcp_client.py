@@ -74,6 +74,8 @@ async def test_every_listed_tool_answers_within_its_schema(connect):
             "journal_get": {"run_id": run_id},
             "journal_replay": {"run_id": run_id},
         }
+        draws = ["random_int", "coin_flip", "random_hex", "dice_roll", "random_float"]
+        arguments |= {f"quantum_{draw}": {"source": "local"} for draw in draws}
         names = [tool.name for tool in (await client.list_tools()).tools]
         assert set(names) > set(arguments)
         for name in names:

@@ -15,6 +15,7 @@ mod list_presets;
 mod load_stats;
 mod login_status;
 mod qi_run_local;
+mod quantum_random;
 mod run_campaign;
 mod run_circuit;
 mod system_limits;
@@ -34,6 +35,7 @@ pub use list_presets::*;
 pub use load_stats::*;
 pub use login_status::*;
 pub use qi_run_local::*;
+pub use quantum_random::*;
 pub use run_campaign::*;
 pub use run_circuit::*;
 pub use system_limits::*;
@@ -57,6 +59,11 @@ pub static TABLE: &[Entry] = &[
     Entry::of::<Compare>(),
     Entry::of::<RunCampaign>(),
     Entry::of::<LoginStatus>(),
+    Entry::of::<QuantumRandomInt>(),
+    Entry::of::<QuantumCoinFlip>(),
+    Entry::of::<QuantumRandomHex>(),
+    Entry::of::<QuantumDiceRoll>(),
+    Entry::of::<QuantumRandomFloat>(),
     Entry::of::<JournalList>(),
     Entry::of::<JournalGet>(),
     Entry::of::<JournalReplay>(),
