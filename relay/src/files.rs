@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use sim_core::{Failure, InputFile};
 
+use crate::providers::ibm;
+
 /// The providers' credential files, under the home folder. An input is copied into the journal, and
 /// its errors quote names from it, so these are never read as inputs.
-const CREDENTIALS: [&str; 2] = [".quantuminspire/config.json", ".qiskit/qiskit-ibm.json"];
+const CREDENTIALS: [&str; 2] = [".quantuminspire/config.json", ibm::ACCOUNT_FILE];
 
 /// Reads a regular file of at most `max_bytes`. A leading `~` is the home folder.
 pub fn read(given: &str, max_bytes: u64) -> Result<InputFile, Failure> {

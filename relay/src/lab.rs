@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use sim_core::crew::Crew;
+use sim_core::hardware::{Provider, Service};
 use sim_core::record::{Artifact, ArtifactName, Draft, RunId};
 use sim_core::sim::Progress;
 use sim_core::stats::Row;
@@ -15,6 +16,7 @@ use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use crate::checkpoint::Checkpoint;
 use crate::journal::Journal;
+use crate::providers::ibm::Ibm;
 use crate::threads::Threads;
 use crate::{files, png};
 
@@ -168,6 +170,13 @@ impl Host for Call<'_> {
         match self.paths {
             Paths::Allowed => files::read(path, max_bytes),
             Paths::Refused => Err(Failure::no_files()),
+        }
+    }
+
+    fn provider(&self, service: Service) -> Result<Box<dyn Provider + '_>, Failure> {
+        match service {
+            Service::Ibm => Ok(Box::new(Ibm::new(self))),
+            Service::Qi => Err(Failure::internal("no client for Quantum Inspire")),
         }
     }
 

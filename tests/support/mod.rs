@@ -8,6 +8,7 @@ use std::process::{Child, Command, Output, Stdio};
 use std::sync::LazyLock;
 
 use ketlab_stand_ins::Server;
+use ketlab_stand_ins::ibm::Ibm;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -50,6 +51,11 @@ impl User {
     pub fn with(mut self, name: &str, value: &str) -> Self {
         self.variables.push((name.to_owned(), value.to_owned()));
         self
+    }
+
+    /// Logged in to this stand-in.
+    pub fn with_ibm(self, ibm: &Ibm) -> Self {
+        ibm.variables().iter().fold(self, |user, (name, value)| user.with(name, value))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

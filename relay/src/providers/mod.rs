@@ -1,3 +1,4 @@
 //! The services that the relay reaches: hardware, and random numbers.
 
+pub mod ibm;
 pub mod web;

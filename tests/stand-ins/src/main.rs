@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use ketlab_stand_ins::Server;
+use ketlab_stand_ins::ibm::Ibm;
 use serde_json::{Map, json};
 
 fn main() -> io::Result<()> {
@@ -10,6 +11,11 @@ fn main() -> io::Result<()> {
 
     let refusing = Server::refusing();
     started.insert("refusing".into(), json!({ "url": refusing.url() }));
+
+    let ibm = Ibm::start();
+    let variables =
+        Map::from_iter(ibm.variables().map(|(name, value)| (name.into(), value.into())));
+    started.insert("ibm".into(), json!({ "variables": variables }));
 
     writeln!(io::stdout(), "{}", json!(started))?;
     io::copy(&mut io::stdin(), &mut io::sink()).map(drop)

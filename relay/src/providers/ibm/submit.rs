@@ -1,0 +1,152 @@
+//! Queues a job exactly once.
+//!
+//! The API has no idempotency key, so each submission gets a tag of its own. When a reply leaves open
+//! whether the job was made, the tag is looked up, and the job is sent again only if it is not there.
+
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use sim_core::Failure;
+use sim_core::hardware::Job;
+
+use super::jobs;
+use super::session::{Session, words};
+use crate::providers::web::{Fault, Method, Request, backoff};
+
+const MAX_SENDS: u32 = 3;
+/// A new job may take a moment to be listed.
+const LOOKS: u32 = 4;
+
+/// What one POST came to.
+enum Outcome {
+    Queued(String),
+    /// There is no job, and another try will not help.
+    Refused(Failure),
+    /// There is no job, and another try may help, after this wait.
+    Deferred(Failure, Option<Duration>),
+    /// The service has finished with the request, and may have made the job.
+    Unclear(Failure),
+    /// The service may have made the job, or may yet make it.
+    Pending(Failure),
+}
+
+pub fn submit(session: Session, backend: &str, job: &Job) -> Result<String, Failure> {
+    let mut unique = [0; 12];
+    getrandom::fill(&mut unique).map_err(Failure::internal)?;
+    let tag = format!("ketlab-{}", hex::encode(unique));
+    let request = session.request(Method::POST, &["jobs"])?.json(json!({
+        "program_id": "sampler",
+        "backend": backend,
+        "tags": [tag],
+        "cost": job.max_qpu_seconds,
+        "params": { "version": 2, "support_qiskit": false, "pubs": [[job.text, null, job.shots]] },
+    }));
+
+    let (started, mut sends, mut was_unclear) = (Instant::now(), 0, false);
+    let failure = loop {
+        sends += 1;
+        let (failure, wait) = match post(session, &request) {
+            Outcome::Queued(id) if was_unclear => return Ok(cancel_doubles(session, &tag, id)),
+            Outcome::Queued(id) => return Ok(id),
+            Outcome::Refused(failure) => break failure,
+            Outcome::Deferred(failure, wait) => (failure, wait.unwrap_or_default()),
+            Outcome::Pending(failure) => {
+                return look_for(session, &tag)
+                    .ok()
+                    .flatten()
+                    .ok_or_else(|| unknown(&failure, &tag));
+            }
+            Outcome::Unclear(failure) => match look_for(session, &tag) {
+                Ok(Some(id)) => return Ok(cancel_doubles(session, &tag, id)),
+                Ok(None) => {
+                    was_unclear = true;
+                    (failure, Duration::ZERO)
+                }
+                Err(_) => return Err(unknown(&failure, &tag)),
+            },
+        };
+        let wait = wait.max(backoff(sends));
+        if sends == MAX_SENDS || !session.web.has_time(started, wait) {
+            break failure;
+        }
+        if let Err(cancelled) = session.web.pause(wait) {
+            break cancelled;
+        }
+    };
+    let outcome = if was_unclear {
+        format!("IBM lists no job with this submission's tag, {tag}")
+    } else {
+        "No job was queued".to_owned()
+    };
+    Err(Failure { message: format!("{failure}. {outcome}."), ..failure })
+}
+
+fn post(session: Session, request: &Request) -> Outcome {
+    let reply = match session.send(request) {
+        Ok(reply) => reply,
+        Err(Fault::NotSent(failure)) if failure.code == "unreachable" => {
+            return Outcome::Deferred(failure, None);
+        }
+        Err(Fault::NotSent(failure)) => return Outcome::Refused(failure),
+        Err(Fault::Unknown(failure)) if failure.code == "unreachable" => {
+            return Outcome::Unclear(failure);
+        }
+        Err(Fault::Unknown(failure)) => return Outcome::Pending(failure),
+    };
+    if reply.is_success() {
+        let id = reply
+            .json::<Value>()
+            .and_then(|job| words(&job["id"]).ok_or_else(|| reply.unexpected("it has no `id`")));
+        return id.map_or_else(Outcome::Pending, Outcome::Queued);
+    }
+    let mut failure = session.refusal(&reply);
+    match reply.status {
+        429 => {
+            failure.message.push_str(" (IBM takes 5 jobs a minute from one user)");
+            Outcome::Deferred(failure, reply.retry_after)
+        }
+        500.. => Outcome::Unclear(failure),
+        _ => Outcome::Refused(failure),
+    }
+}
+
+fn look_for(session: Session, tag: &str) -> Result<Option<String>, Failure> {
+    for look in 1..=LOOKS {
+        session.web.pause(backoff(look))?;
+        if let Some(id) = tagged(session, tag)?.pop() {
+            return Ok(Some(id));
+        }
+    }
+    Ok(None)
+}
+
+fn tagged(session: Session, tag: &str) -> Result<Vec<String>, Failure> {
+    #[derive(Deserialize)]
+    struct Listing {
+        jobs: Vec<Value>,
+    }
+    let request = session.request(Method::GET, &["jobs"])?;
+    let listing: Listing =
+        session.fetch(&request.query("tags", tag).query("limit", 20).query("offset", 0))?;
+    let has_tag =
+        |job: &&Value| job["tags"].as_array().is_some_and(|tags| tags.contains(&tag.into()));
+    Ok(listing.jobs.iter().filter(has_tag).filter_map(|job| words(&job["id"])).collect())
+}
+
+/// An earlier try can be listed only after the next one was sent. The job `id` is queued whatever
+/// happens here, so its caller must get it.
+fn cancel_doubles(session: Session, tag: &str, id: String) -> String {
+    for double in tagged(session, tag).iter().flatten().filter(|other| **other != id) {
+        _ = jobs::cancel(session, double);
+    }
+    id
+}
+
+fn unknown(cause: &Failure, tag: &str) -> Failure {
+    let message = format!(
+        "{cause}. It is unknown whether the job was queued, so it was not sent again. Before you \
+         submit again, look for the tag {tag} at https://quantum.cloud.ibm.com/workloads"
+    );
+    Failure::new("outcome_unknown", message)
+}
