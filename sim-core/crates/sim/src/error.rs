@@ -21,6 +21,14 @@ pub enum Error {
         size(*.needed), size(*.limit)
     )]
     TooManyShots { shots: u64, bits: usize, qubits: usize, needed: u64, limit: u64 },
+    #[error(
+        "the circuit has gates on {qubits} qubits, but the memory limit of {} holds a noisy \
+         simulation of at most {most}; use fewer qubits",
+        size(*.limit)
+    )]
+    TooManyInUse { qubits: usize, most: usize, limit: u64 },
+    #[error("the noise has a chance of {0}, but chances lie between 0 and 1")]
+    NotAChance(f64),
     #[error("the system could not provide {} of memory; use fewer qubits, or f32", size(*.bytes))]
     OutOfMemory { bytes: u64 },
     #[error(

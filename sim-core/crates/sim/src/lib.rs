@@ -2,6 +2,7 @@
 //!
 //! [`run`] has two halves. `walk` steps through a circuit's classical control and decides when to
 //! measure and branch, knowing nothing of amplitudes. `dense` is the state vector that it drives.
+//! [`NoisyCircuit`] samples the same program and state vector under [`Noise`].
 //!
 //! Qubit 0 is the lowest bit of an amplitude's index, and bit 0 is the rightmost character of a key.
 
@@ -13,6 +14,7 @@ mod dense;
 mod error;
 mod memory;
 mod meter;
+mod noise;
 mod parallel;
 mod rank;
 #[cfg(test)]
@@ -22,6 +24,7 @@ mod walk;
 pub use api::{Distribution, Options, Precision, Progress, Run, StateSummary, StateViews};
 pub use error::Error;
 pub use memory::{MemoryNeed, max_dense_qubits, memory_need};
+pub use noise::{Channel, Noise, NoisyCircuit, QubitNoise};
 
 use dense::{Engine, Real, StateVector};
 use ketlab_circuit::Circuit;

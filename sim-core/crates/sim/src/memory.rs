@@ -29,7 +29,7 @@ pub fn max_dense_qubits(bytes: u64, precision: Precision) -> u32 {
     (1..64).take_while(|&qubits| state_bytes(qubits, precision) <= bytes).count() as u32
 }
 
-fn state_bytes(qubits: usize, precision: Precision) -> u64 {
+pub(crate) fn state_bytes(qubits: usize, precision: Precision) -> u64 {
     let amplitude = match precision {
         Precision::F64 => 16,
         Precision::F32 => 8,
@@ -38,7 +38,7 @@ fn state_bytes(qubits: usize, precision: Precision) -> u64 {
     amplitudes.saturating_add(amplitudes / 256)
 }
 
-fn power_of_two(exponent: usize) -> u64 {
+pub(crate) fn power_of_two(exponent: usize) -> u64 {
     if exponent < 64 { 1 << exponent } else { u64::MAX }
 }
 

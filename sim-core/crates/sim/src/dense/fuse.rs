@@ -13,6 +13,24 @@ use crate::walk::Program;
 use ketlab_circuit::GateOp;
 use num_complex::Complex64;
 use smallvec::smallvec;
+use std::borrow::Cow;
+
+/// What can be done to the state.
+#[derive(Clone)]
+pub(crate) enum Operator<'c> {
+    Gate(Cow<'c, GateOp>),
+    /// A unitary on one wire.
+    Single {
+        wire: usize,
+        matrix: Matrix<2>,
+    },
+    /// Shrinks the amplitudes in which a wire has `value`.
+    Fade {
+        wire: usize,
+        value: bool,
+        factor: f64,
+    },
+}
 
 pub(super) struct Fused {
     pub ops: Vec<Op>,
@@ -23,7 +41,11 @@ pub(super) struct Fused {
     pub known: u64,
 }
 
-pub(super) fn fuse(gates: &[&GateOp], program: &Program, layout: &Layout) -> Fused {
+pub(super) fn fuse<'c>(
+    operators: impl Iterator<Item = Operator<'c>>,
+    program: &Program,
+    layout: &Layout,
+) -> Fused {
     let n = layout.places.len();
     let start =
         |place: &Place| if *place == Place::Known(true) { Matrix::X } else { Matrix::identity() };
@@ -35,7 +57,22 @@ pub(super) fn fuse(gates: &[&GateOp], program: &Program, layout: &Layout) -> Fus
         queue: Queue::new(n, layout.present()),
     };
     let mut slots: Vec<usize> = (0..n).collect();
-    for gate in gates {
+    for operator in operators {
+        let gate = match operator {
+            Operator::Gate(gate) => gate,
+            Operator::Single { wire, matrix } => {
+                fuser.add(Condition::ALWAYS, &[slots[wire]], matrix.0.as_flattened());
+                continue;
+            }
+            Operator::Fade { wire, value, factor } => {
+                // On a classical slot it would change only the norm.
+                let control = fuser.undecided(Condition::ALWAYS.and(slots[wire], value));
+                if let Some(control) = control.filter(|control| control.mask != 0) {
+                    fuser.add_wide(control, &[], &[factor.into()]);
+                }
+                continue;
+            }
+        };
         let slot = |qubit| slots[program.wire(qubit)];
         let control =
             gate.controls().fold(Condition::ALWAYS, |all, one| all.and(slot(one.qubit), one.value));
@@ -155,7 +192,7 @@ impl Fuser {
         }
     }
 
-    /// Adds a gate on three slots or more, which is never fused.
+    /// Adds what is never fused: a gate on three slots or more, or a factor that is not a phase.
     fn add_wide(&mut self, mut control: Condition, targets: &[usize], entries: &[Complex64]) {
         for slot in ones(control.mask) {
             self.close(slot);

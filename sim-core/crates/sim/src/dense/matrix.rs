@@ -24,7 +24,7 @@ pub(super) fn unit(z: Complex64) -> Complex64 {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Matrix<const N: usize>(pub [[Complex64; N]; N]);
+pub(crate) struct Matrix<const N: usize>(pub [[Complex64; N]; N]);
 
 impl<const N: usize> Matrix<N> {
     pub fn from_fn(entry: impl Fn(usize, usize) -> Complex64) -> Self {

@@ -27,6 +27,8 @@ mod step;
 mod summary;
 
 pub(crate) use engine::Engine;
+pub(crate) use fuse::Operator;
+pub(crate) use matrix::Matrix;
 pub(crate) use row::Real;
 
 use crate::meter::Meter;
@@ -35,6 +37,7 @@ use crate::{Error, StateSummary};
 use layout::{Layout, Place};
 use measure::Weights;
 use state::State;
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -77,6 +80,30 @@ impl<'a, T: Real> StateVector<'a, T> {
         summary::Summary { state, weights: self.weights()?, wires, meter }.report(top_k, views)
     }
 
+    /// Applies operators that will not come again in this order, and empties their list.
+    pub fn apply_once(&mut self, operators: &mut Vec<Operator>) -> Result<(), Error> {
+        self.meter.work(32 * operators.len())?;
+        let fades = operators.iter().any(|operator| matches!(operator, Operator::Fade { .. }));
+        let fused = fuse::fuse(operators.drain(..), self.program, &self.state.layout);
+        self.execute(&schedule::plan(fused, self.state.layout.clone(), self.engine.shape), 0.0)?;
+        if fades {
+            // How much shorter they made the state depends on the state.
+            let (factor, meter) = (self.weights()?.total.sqrt() / self.state.length, self.meter);
+            self.state_mut().lengthen(factor, meter)?;
+        }
+        Ok(())
+    }
+
+    fn execute(&mut self, plan: &Plan, share: f64) -> Result<(), Error> {
+        self.weights.take();
+        let state = &mut self.state;
+        self.engine.execute(plan, &mut state.buffer, self.meter, share)?;
+        state.layout.clone_from(&plan.layout);
+        state.phase = matrix::unit(state.phase * plan.phase);
+        state.steps += plan.passes.iter().map(|pass| pass.steps.len() as u64).sum::<u64>();
+        state.lengthen(plan.growth, self.meter)
+    }
+
     fn weights(&self) -> Result<&Weights, Error> {
         if let Some(weights) = self.weights.get() {
             return Ok(weights);
@@ -96,7 +123,8 @@ impl<'a, T: Real> StateVector<'a, T> {
             return Ok(Rc::clone(plan));
         }
         self.meter.work(32 * segment.gates.len())?;
-        let fused = fuse::fuse(&segment.gates, self.program, &layout);
+        let gates = segment.gates.iter().map(|&gate| Operator::Gate(Cow::Borrowed(gate)));
+        let fused = fuse::fuse(gates, self.program, &layout);
         let plan = Rc::new(schedule::plan(fused, layout, self.engine.shape));
         if let Some(key) = key {
             if self.kept_gates > KEPT_GATES {
@@ -131,14 +159,9 @@ impl<T: Real> Backend for StateVector<'_, T> {
         bits::ones(bystanders).for_each(|wire| layout.places[wire] = Place::Known(false));
         let plan = self.plan(segment, layout)?;
 
-        self.weights.take();
-        let state = &mut self.state;
-        self.engine.execute(&plan, &mut state.buffer, self.meter, share)?;
-        state.layout.clone_from(&plan.layout);
-        bits::ones(bystanders).for_each(|wire| state.layout.places[wire] = Place::Known(true));
-        state.phase = matrix::unit(state.phase * plan.phase);
-        state.steps += plan.passes.iter().map(|pass| pass.steps.len() as u64).sum::<u64>();
-        state.lengthen(plan.growth, self.meter)
+        self.execute(&plan, share)?;
+        bits::ones(bystanders).for_each(|wire| self.state.layout.places[wire] = Place::Known(true));
+        Ok(())
     }
 
     fn chances(&self, wire: usize) -> Result<[f64; 2], Error> {

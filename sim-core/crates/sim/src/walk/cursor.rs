@@ -55,19 +55,28 @@ impl Classical {
         });
         (follows == [true; 2]).then_some(wire)
     }
+}
 
-    fn eval(&self, expr: &Expr, span: Span) -> Result<Value, Error> {
-        expr.eval(self).map_err(|error| Error::fault("evaluation", error.to_string(), span))
-    }
+pub(crate) fn eval(memory: &impl Memory, expr: &Expr, span: Span) -> Result<Value, Error> {
+    expr.eval(memory).map_err(|error| Error::fault("evaluation", error.to_string(), span))
+}
 
-    fn angle(&self, gate: &GateOp, expr: &Expr, span: Span) -> Result<f64, Error> {
-        let angle = self.eval(expr, span)?.as_f64();
+/// The angles of a gate that has them only at run time.
+pub(crate) fn angles(
+    memory: &impl Memory,
+    gate: &GateOp,
+    params: &[Expr],
+    span: Span,
+) -> Result<Vec<f64>, Error> {
+    let angle = |expr| {
+        let angle = eval(memory, expr, span)?.as_f64();
         if angle.is_finite() {
             return Ok(angle);
         }
         let message = format!("an angle of {} is {angle}, but must be finite", gate.label());
         Err(Error::fault("evaluation", message, span))
-    }
+    };
+    params.iter().map(angle).collect()
 }
 
 impl Memory for Classical {
@@ -232,24 +241,23 @@ impl<'p> Cursor<'p> {
                 backend.apply(segment, share_per_gate * segment.gates.len() as f64)?;
             }
             Step::LateGate { gate, params } => {
-                let angles = params.iter().map(|param| memory.angle(gate, param, span));
-                let gate = gate.with_params(&angles.collect::<Result<Vec<_>, _>>()?);
+                let gate = gate.with_params(&angles(memory, gate, params, span)?);
                 let touched = gate.qubits().iter().map(|&qubit| self.program.wire(qubit)).collect();
                 backend.apply(
                     &Segment { gates: vec![&gate], touched, ..Segment::default() },
                     share_per_gate,
                 )?;
             }
-            Step::Measure { wire: Some(wire), bit } => memory.defer(bit, wire),
-            Step::Measure { wire: None, bit } => memory.set(bit, false),
+            Step::Measure { wire: Some(wire), bit, .. } => memory.defer(bit, wire),
+            Step::Measure { wire: None, bit, .. } => memory.set(bit, false),
             // A reset is finished by the collapse that it waits for.
             Step::Reset { .. } => {}
-            Step::SetBit { bit, value } => memory.set(bit, memory.eval(value, span)?.is_true()),
+            Step::SetBit { bit, value } => memory.set(bit, eval(memory, value, span)?.is_true()),
             Step::SetVariable { variable, value } => {
-                memory.variables[variable] = memory.eval(value, span)?;
+                memory.variables[variable] = eval(memory, value, span)?;
             }
             Step::JumpUnless { condition, to } => {
-                if !memory.eval(condition, span)?.is_true() {
+                if !eval(memory, condition, span)?.is_true() {
                     next = to;
                 }
             }

@@ -17,6 +17,18 @@ const MOST_STALLS: u32 = 1 << 16;
 /// The stalls allowed however large the state is.
 const LEAST_STALLS: u32 = 1 << 10;
 
+/// Refuses a shot that has gone round its loops too often.
+pub(crate) fn check_laps(laps: u32, span: Span) -> Result<(), Error> {
+    if laps <= MAX_LAPS {
+        return Ok(());
+    }
+    let message = format!(
+        "this loop has not ended after {MAX_LAPS} iterations, the limit for one shot; check that \
+         its condition can become false"
+    );
+    Err(Error::fault("endless-loop", message, span))
+}
+
 #[derive(Clone, Default)]
 pub(super) struct LoopGuard {
     laps: u32,
@@ -41,12 +53,7 @@ impl LoopGuard {
     ) -> Result<(), Error> {
         let refuse = |message| Err(Error::fault("endless-loop", message, span));
         self.laps += 1;
-        if self.laps > MAX_LAPS {
-            return refuse(format!(
-                "this loop has not ended after {MAX_LAPS} iterations, the limit for one shot; \
-                 check that its condition can become false"
-            ));
-        }
+        check_laps(self.laps, span)?;
         if self.noted.as_deref() == Some(memory) {
             self.stalls += 1;
             let limit =

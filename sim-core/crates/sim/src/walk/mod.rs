@@ -12,9 +12,10 @@ mod program;
 mod prune;
 mod shots;
 
-pub(crate) use cursor::{Cursor, Stop};
+pub(crate) use cursor::{Cursor, Stop, angles, eval};
 pub(crate) use exact::{MAX_WAITING_BRANCHES, distribution};
-pub(crate) use program::{Program, Segment};
+pub(crate) use loops::check_laps;
+pub(crate) use program::{Program, Segment, Step};
 pub(crate) use shots::counts;
 
 use crate::Error;

@@ -22,13 +22,14 @@ pub(crate) struct Segment<'c> {
     pub(super) disturbed: BTreeSet<usize>,
 }
 
-pub(super) enum Step<'c> {
+pub(crate) enum Step<'c> {
     Gates(Segment<'c>),
     LateGate {
         gate: &'c GateOp,
         params: &'c [Expr],
     },
     Measure {
+        qubit: usize,
         wire: Option<usize>,
         bit: usize,
     },
@@ -60,13 +61,13 @@ pub(super) enum Step<'c> {
 }
 
 pub(crate) struct Program<'c> {
-    pub(super) steps: Vec<(Step<'c>, Span)>,
+    pub(crate) steps: Vec<(Step<'c>, Span)>,
     /// The bits of a key, rightmost first.
-    pub(super) reported: Vec<usize>,
+    pub(crate) reported: Vec<usize>,
     /// Each bit that is in no key, with the last step that can lead to a read of it.
     pub(super) local_bits: Vec<(usize, usize)>,
-    pub(super) n_bits: usize,
-    pub(super) n_variables: usize,
+    pub(crate) n_bits: usize,
+    pub(crate) n_variables: usize,
     pub(super) n_gates: usize,
     wires: Vec<Option<usize>>,
     n_wires: usize,
@@ -127,8 +128,8 @@ impl<'c> Program<'c> {
     fn measure_all(&mut self) {
         self.reported = (self.n_bits..self.n_bits + self.wires.len()).collect();
         self.n_bits += self.wires.len();
-        for (&wire, &bit) in self.wires.iter().zip(&self.reported) {
-            self.steps.push((Step::Measure { wire, bit }, Span::default()));
+        for (qubit, (&wire, &bit)) in self.wires.iter().zip(&self.reported).enumerate() {
+            self.steps.push((Step::Measure { qubit, wire, bit }, Span::default()));
         }
     }
 
@@ -198,7 +199,7 @@ impl<'c> Compiler<'c> {
                 &Op::Measure { qubit, bit } => {
                     let wire = self.program.wires[qubit];
                     wire.inspect(|&wire| self.measured[wire] = true);
-                    self.push(Step::Measure { wire, bit }, *span);
+                    self.push(Step::Measure { qubit, wire, bit }, *span);
                     passed.insert(qubit);
                 }
                 &Op::Reset { qubit } => {
