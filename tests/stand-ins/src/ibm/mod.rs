@@ -14,8 +14,9 @@ mod chip;
 mod sampler;
 
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Value, json};
 
 use crate::{Request, Response, Server};
@@ -23,8 +24,8 @@ use chip::Chip;
 
 pub const API_KEY: &str = "stand-in-secret-api-key";
 pub const CRN: &str = "crn:v1:bluemix:public:quantum-computing:us-east:a/0123:4567::";
-/// Every access token starts with this.
-pub const TOKEN_PREFIX: &str = "stand-in-secret-iam-token-";
+/// Every access token starts with this, the header of a JWT. IBM's SDK reads the claims after it.
+pub const TOKEN_PREFIX: &str = "eyJhbGciOiJSUzI1NiJ9.";
 const API_VERSION: &str = "2026-04-15";
 const MAX_SHOTS: u64 = 10_000_000;
 
@@ -47,8 +48,8 @@ pub struct Settings {
 struct State {
     settings: Settings,
     chips: Vec<Chip>,
-    /// When each token ends.
-    tokens: Vec<Instant>,
+    /// Each token, and when it ends.
+    tokens: Vec<(String, Instant)>,
     jobs: Vec<Job>,
 }
 
@@ -92,7 +93,7 @@ impl Ibm {
     }
 
     pub fn expire_tokens(&self) {
-        self.state.lock().unwrap().tokens.fill(Instant::now());
+        self.state.lock().unwrap().tokens.iter_mut().for_each(|(_, end)| *end = Instant::now());
     }
 
     /// The accepted jobs, oldest first, as the API shows them with their `params`.
@@ -140,17 +141,19 @@ impl State {
             );
         }
         let seconds = self.settings.token_seconds;
-        self.tokens.push(Instant::now() + Duration::from_secs(seconds));
-        let token = format!("{TOKEN_PREFIX}{}", self.tokens.len() - 1);
+        let now = UNIX_EPOCH.elapsed().unwrap().as_secs();
+        let claims =
+            json!({ "jti": self.tokens.len().to_string(), "iat": now, "exp": now + seconds });
+        let token =
+            format!("{TOKEN_PREFIX}{}.unsigned", BASE64_URL_SAFE_NO_PAD.encode(claims.to_string()));
+        self.tokens.push((token.clone(), Instant::now() + Duration::from_secs(seconds)));
         ok(
             &json!({ "access_token": token, "refresh_token": "not_supported", "token_type": "Bearer", "expires_in": seconds }),
         )
     }
 
     fn is_valid(&self, token: &str) -> bool {
-        let number =
-            token.strip_prefix(TOKEN_PREFIX).and_then(|number| number.parse::<usize>().ok());
-        number.and_then(|number| self.tokens.get(number)).is_some_and(|end| Instant::now() < *end)
+        self.tokens.iter().any(|(given, end)| given == token && Instant::now() < *end)
     }
 
     fn answer(&mut self, request: &Request) -> Response {
