@@ -8,7 +8,7 @@ use std::ops::Range;
 use crate::{Expr, GateOp, Span, Type};
 
 /// The name of the register that holds OpenQASM 3's physical qubits `$0`, `$1`, …
-pub(crate) const PHYSICAL: &str = "$";
+pub const PHYSICAL: &str = "$";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Register {

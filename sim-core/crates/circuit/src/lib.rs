@@ -21,7 +21,7 @@ mod value;
 mod write;
 
 pub use angle::format_angle;
-pub use circuit::{BitRegister, Circuit, Instruction, Op, Register, Variable};
+pub use circuit::{BitRegister, Circuit, Instruction, Op, PHYSICAL, Register, Variable};
 pub use diagnostic::{Diagnostic, Span};
 pub use expr::{Expr, Memory};
 pub use gate::{Control, GATES, Gate, GateOp};
@@ -30,4 +30,4 @@ pub use language::Language;
 pub use read::{Parsed, detect, read, read_as};
 pub use target::{Coupler, QubitQuality, Target};
 pub use value::{BinaryOp, EvalError, Function, Type, UnaryOp, Value};
-pub use write::{write, write_gate};
+pub use write::{decompose, write, write_for_chip, write_gate};

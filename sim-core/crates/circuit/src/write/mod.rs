@@ -12,12 +12,33 @@ use crate::diagnostic::{Result, bail};
 use crate::limits::MAX_SOURCE_BYTES;
 use crate::{Circuit, Diagnostic, Gate, GateOp, Instruction, Language, Op, Span};
 use names::Names;
+use synthesis::Synthesis;
+pub use synthesis::decompose;
+
+/// No standard library has `ecr`.
+const ECR: &str = "gate ecr a,b { s a; rx(pi/2) b; cx a,b; x a; }";
 
 /// The whole program. Gates that `language` lacks are decomposed, and what it cannot express at
 /// all is refused.
 pub fn write(circuit: &Circuit, language: Language) -> std::result::Result<String, Diagnostic> {
+    write_program(circuit, language, false)
+}
+
+/// As [`write`], except that OpenQASM keeps `ecr`, a native gate of some chips, and defines it.
+pub fn write_for_chip(
+    circuit: &Circuit,
+    language: Language,
+) -> std::result::Result<String, Diagnostic> {
+    write_program(circuit, language, language != Language::Cqasm)
+}
+
+fn write_program(
+    circuit: &Circuit,
+    language: Language,
+    keeps_ecr: bool,
+) -> std::result::Result<String, Diagnostic> {
     let names = Names::new(circuit, language);
-    let mut text = Text::new(language, &names.qubits);
+    let mut text = Text { keeps_ecr, ..Text::new(language, &names.qubits) };
     Program { circuit, names: &names, text: &mut text }.write().map_err(|fault| *fault)?;
     let header = match language {
         Language::Qasm2 => "OPENQASM 2.0;\ninclude \"qelib1.inc\";\n",
@@ -56,6 +77,7 @@ struct Text<'w> {
     prefix: String,
     /// The definitions that readers with only the original `qelib1.inc` need.
     defined: Vec<&'static str>,
+    keeps_ecr: bool,
     /// Of the instruction being written.
     span: Span,
 }
@@ -68,6 +90,7 @@ impl<'w> Text<'w> {
             lines: String::new(),
             prefix: String::new(),
             defined: Vec::new(),
+            keeps_ecr: false,
             span: Span::default(),
         }
     }
@@ -101,6 +124,24 @@ impl<'w> Text<'w> {
         self.statement(format_args!("{head}{params}{space}{}", operands.join(comma)))
     }
 
+    fn gate(&mut self, gate: &GateOp) -> Result<()> {
+        if self.keeps_ecr && gate.label() == "ECR" && gate.qubits().len() == 2 {
+            self.define(ECR);
+            return self.call("ecr", &[], gate.qubits());
+        }
+        let (language, span) = (self.language, self.span);
+        let emit = &mut |table, n_controls, params: &[f64], qubits: &[usize]| {
+            self.native(table, n_controls, params, qubits)
+        };
+        Synthesis { language, span, emit }.gate(gate)
+    }
+
+    fn define(&mut self, definition: &'static str) {
+        if !self.defined.contains(&definition) {
+            self.defined.push(definition);
+        }
+    }
+
     /// A gate that the language has, under `n_controls` added controls.
     fn native(
         &mut self,
@@ -118,9 +159,8 @@ impl<'w> Text<'w> {
             );
         }
         if let Some(definition) = gate.qasm2_definition.filter(|_| self.language == Language::Qasm2)
-            && !self.defined.contains(&definition)
         {
-            self.defined.push(definition);
+            self.define(definition);
         }
         let name = gate.name_in(self.language).unwrap_or(gate.name);
         let head = match (n_controls, self.language) {

@@ -7,18 +7,38 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 
 use ndarray::array;
 
-use super::Text;
 use crate::diagnostic::{Result, bail};
 use crate::gate::matrix::{self, Matrix, abs, adjoint, arg};
 use crate::gate::op;
-use crate::{Control, GateOp, Language};
+use crate::{Control, Diagnostic, Gate, GateOp, Language, Span};
 
 /// Smaller angles and amplitudes are rounding errors.
 const NEGLIGIBLE: f64 = 1e-14;
 /// With more controls than this the decomposition would outgrow any file.
 const MOST_CONTROLS: usize = 400;
 
-impl Text<'_> {
+/// Hands `take` the gates of OpenQASM 2's library that make up `gate`, in order, until it fails.
+pub fn decompose(
+    gate: &GateOp,
+    span: Span,
+    take: &mut dyn FnMut(&GateOp) -> std::result::Result<(), Diagnostic>,
+) -> std::result::Result<(), Diagnostic> {
+    let emit = &mut |table, _, params: &[f64], qubits: &[usize]| {
+        take(&GateOp::new(table, params, qubits)).map_err(Box::new)
+    };
+    Synthesis { language: Language::Qasm2, span, emit }.gate(gate).map_err(|fault| *fault)
+}
+
+/// Takes a gate that the language has, its number of added controls, its angles and its qubits.
+type Emit<'e> = dyn FnMut(&'static Gate, usize, &[f64], &[usize]) -> Result<()> + 'e;
+
+pub(super) struct Synthesis<'s> {
+    pub language: Language,
+    pub span: Span,
+    pub emit: &'s mut Emit<'s>,
+}
+
+impl Synthesis<'_> {
     pub(super) fn gate(&mut self, gate: &GateOp) -> Result<()> {
         let zeros: Vec<usize> =
             gate.controls().filter(|control| !control.value).map(|control| control.qubit).collect();
@@ -45,7 +65,7 @@ impl Text<'_> {
             wanted.name_in(language).map(|_| wanted)
         };
         if let Some(table) = named(controls.len()) {
-            return self.native(table, 0, gate.params(), qubits);
+            return (self.emit)(table, 0, gate.params(), qubits);
         }
         // `U` under `ctrl @` has two readings, so it is written as `cu`.
         let takes_modifier = match language {
@@ -54,7 +74,7 @@ impl Text<'_> {
             Language::Cqasm => qubits.len() == 2 && targets.len() == 1,
         };
         if let Some(base) = named(0).filter(|_| takes_modifier) {
-            return self.native(base, controls.len(), gate.params(), qubits);
+            return (self.emit)(base, controls.len(), gate.params(), qubits);
         }
         if controls.len() > MOST_CONTROLS && language != Language::Qasm3 {
             bail!(
@@ -103,7 +123,7 @@ impl Text<'_> {
             (_, Language::Cqasm) => (op("u", &[theta, phi, lambda], &[0]), 1),
         };
         gate.gate()
-            .map_or(Ok(()), |table| self.native(table, n_controls, gate.params(), &qubits))?;
+            .map_or(Ok(()), |table| (self.emit)(table, n_controls, gate.params(), &qubits))?;
         self.phase(phase, controls)
     }
 
