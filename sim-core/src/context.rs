@@ -23,6 +23,8 @@ pub struct Context<'a> {
     pub(crate) filed_under: Option<String>,
     /// Fields of the result that go to the caller but not into the record.
     pub(crate) withheld: Vec<&'static str>,
+    /// What this call has done that cannot be taken back. If its record is lost, the error tells it.
+    pub(crate) deeds: Vec<String>,
     /// False in a preview or a replay, which neither reads nor writes a file.
     recording: bool,
     started: Instant,
@@ -39,10 +41,17 @@ impl<'a> Context<'a> {
             parents: Vec::new(),
             filed_under: None,
             withheld: Vec::new(),
+            deeds: Vec::new(),
             recording,
             started: Instant::now(),
             max_seconds: host.ceilings().get(Ceiling::SECONDS) as f64,
         }
+    }
+
+    /// For a step of this call that has a record of its own and the same deadline.
+    pub(crate) fn for_step(&self, tool: &str) -> Self {
+        let Self { host, recording, started, max_seconds, .. } = *self;
+        Self { started, max_seconds, ..Self::new(host, tool, recording) }
     }
 
     /// The caller's seed, or a fresh one that is written back for the rerun.

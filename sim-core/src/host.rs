@@ -47,11 +47,7 @@ pub trait Host {
 
     /// A hardware service. Only the relay reaches one, and no login is read until a request needs it.
     fn provider(&self, service: Service) -> Result<Box<dyn Provider + '_>, Failure> {
-        let name = match service {
-            Service::Qi => "Quantum Inspire",
-            Service::Ibm => "IBM Quantum",
-        };
-        Err(Failure::no_relay(name))
+        Err(Failure::no_relay(service.name()))
     }
 
     /// Exactly `count` bytes from one source. A failure uses up none. Waits end when `go_on` says so.

@@ -164,11 +164,61 @@ async fn run<T: Tool>(arguments: &Value, cx: &mut Context<'_>) -> Result<Finishe
                 None => Failure::new("invalid_argument", format!("{}: {}", T::NAME, error.inner())),
             }
         })?;
-    let mut outputs = object(request.run(cx).await?)?;
+    let outputs = object(request.run(cx).await?)?;
+    finish(cx, object(request)?, outputs)
+}
+
+fn finish(
+    cx: &mut Context,
+    request: Map<String, Value>,
+    mut outputs: Map<String, Value>,
+) -> Result<Finished, Failure> {
     if !cx.warnings.is_empty() {
         outputs.insert("warnings".into(), std::mem::take(&mut cx.warnings).into());
     }
-    Ok(Finished { rerun: given(object(request)?.into())?, outputs })
+    Ok(Finished { rerun: given(request.into())?, outputs })
+}
+
+/// Does `work` as a call of another tool, whose record becomes a parent of this call's.
+pub(crate) async fn step<T: Tool>(
+    cx: &mut Context<'_>,
+    mut request: T,
+    work: impl AsyncFnOnce(&mut T, &mut Context) -> Result<T::Output, Failure>,
+) -> Result<(RunId, T::Output), Failure> {
+    let inputs = given(object(&request)?.into())?.into();
+    let mut own = cx.for_step(T::NAME);
+    let output = work(&mut request, &mut own).await?;
+    cx.deeds.extend_from_slice(&own.deeds);
+    let finished = finish(&mut own, object(request)?, object(&output)?)?;
+    let (run_id, _) = store(own, inputs, finished).await?;
+    cx.parents.push(run_id.clone());
+    Ok((run_id, output))
+}
+
+async fn store(
+    cx: Context<'_>,
+    inputs: Value,
+    Finished { rerun, outputs }: Finished,
+) -> Result<(RunId, Draft), Failure> {
+    let draft = Draft {
+        inputs,
+        outputs: outputs.into(),
+        rerun: Rerun { tool: cx.manifest.tool.clone(), arguments: rerun.into() },
+        manifest: cx.manifest,
+        parent_run_ids: cx.parents,
+        artifacts: cx.artifacts,
+        filed_under: cx.filed_under,
+    };
+    match cx.host.append(&draft).await {
+        Ok(run_id) => Ok((run_id, draft)),
+        Err(failure) if cx.deeds.is_empty() => Err(failure),
+        Err(failure) => {
+            let deeds = cx.deeds.join(", and ");
+            let message =
+                format!("{deeds}, so do not repeat this call; only its record is lost: {failure}");
+            Err(Failure { message, ..failure })
+        }
+    }
 }
 
 fn object(value: impl Serialize) -> Result<Map<String, Value>, Failure> {
@@ -202,22 +252,13 @@ pub async fn call(host: &dyn Host, name: &str, arguments: Value) -> Result<Value
     let entry = find(name)?;
     let inputs = Value::Object(given(arguments)?);
     let mut cx = Context::new(host, name, true);
-    let Finished { rerun, mut outputs } = (entry.run)(&inputs, &mut cx).await?;
+    let mut finished = (entry.run)(&inputs, &mut cx).await?;
     if !entry.effect.records() {
-        return Ok(outputs.into());
+        return Ok(finished.outputs.into());
     }
-    let withhold = |field: &&str| outputs.shift_remove_entry(*field);
+    let withhold = |field: &&str| finished.outputs.shift_remove_entry(*field);
     let mut result: Map<_, _> = cx.withheld.iter().filter_map(withhold).collect();
-    let draft = Draft {
-        inputs,
-        outputs: outputs.into(),
-        manifest: cx.manifest,
-        parent_run_ids: cx.parents,
-        rerun: Rerun { tool: name.to_owned(), arguments: rerun.into() },
-        artifacts: cx.artifacts,
-        filed_under: cx.filed_under,
-    };
-    let run_id = host.append(&draft).await?;
+    let (run_id, draft) = store(cx, inputs, finished).await?;
     // The outputs are moved and not copied, as they may hold a million counts.
     let Draft { mut outputs, manifest, parent_run_ids, .. } = draft;
     result.extend(outputs.as_object_mut().map(std::mem::take).unwrap_or_default());

@@ -1,15 +1,20 @@
-//! The tools, one to a file.
+//! The tools, one to a file, with a tool for Quantum Inspire beside its twin for IBM.
 
 mod build_circuit;
+mod cancel_job;
+mod check_job;
 mod compare;
+mod compare_backends;
 mod convert_circuit;
 mod fit;
 mod generate_circuit;
+mod get_results;
 mod health;
 mod inspect_circuit;
 mod journal_get;
 mod journal_list;
 mod journal_replay;
+mod list_backends;
 mod list_gates;
 mod list_presets;
 mod load_stats;
@@ -18,18 +23,25 @@ mod qi_run_local;
 mod quantum_random;
 mod run_campaign;
 mod run_circuit;
+mod submit_circuit;
 mod system_limits;
+mod transpile_circuit;
 
 pub use build_circuit::*;
+pub use cancel_job::*;
+pub use check_job::*;
 pub use compare::*;
+pub use compare_backends::*;
 pub use convert_circuit::*;
 pub use fit::*;
 pub use generate_circuit::*;
+pub use get_results::*;
 pub use health::*;
 pub use inspect_circuit::*;
 pub use journal_get::*;
 pub use journal_list::*;
 pub use journal_replay::*;
+pub use list_backends::*;
 pub use list_gates::*;
 pub use list_presets::*;
 pub use load_stats::*;
@@ -38,7 +50,9 @@ pub use qi_run_local::*;
 pub use quantum_random::*;
 pub use run_campaign::*;
 pub use run_circuit::*;
+pub use submit_circuit::*;
 pub use system_limits::*;
+pub use transpile_circuit::*;
 
 use crate::Entry;
 
@@ -50,6 +64,7 @@ pub static TABLE: &[Entry] = &[
     Entry::of::<ListGates>(),
     Entry::of::<BuildCircuit>(),
     Entry::of::<ConvertCircuit>(),
+    Entry::of::<TranspileCircuit>(),
     Entry::of::<RunCircuit>(),
     Entry::of::<QiRunLocal>(),
     Entry::of::<GenerateCircuit>(),
@@ -59,6 +74,16 @@ pub static TABLE: &[Entry] = &[
     Entry::of::<Compare>(),
     Entry::of::<RunCampaign>(),
     Entry::of::<LoginStatus>(),
+    Entry::of::<QiListBackends>(),
+    Entry::of::<QiSubmitCircuit>(),
+    Entry::of::<QiCheckJob>(),
+    Entry::of::<QiGetResults>(),
+    Entry::of::<IbmListBackends>(),
+    Entry::of::<IbmSubmitCircuit>(),
+    Entry::of::<IbmCheckJob>(),
+    Entry::of::<IbmGetResults>(),
+    Entry::of::<CancelJob>(),
+    Entry::of::<CompareBackends>(),
     Entry::of::<QuantumRandomInt>(),
     Entry::of::<QuantumCoinFlip>(),
     Entry::of::<QuantumRandomHex>(),

@@ -5,6 +5,7 @@
 
 mod compare;
 mod curves;
+mod distance;
 mod error;
 mod fit;
 mod json;
@@ -18,6 +19,7 @@ mod sinter;
 
 pub use compare::{Compared, Comparison, Matching, Verdict, compare};
 pub use curves::{Curve, Curves, RateAxes, curves};
+pub use distance::{Distances, RESAMPLES, distances};
 pub use error::Error;
 pub use fit::{Group, Point, Sweep, fit};
 pub use lambda::{Excluded, Interval, Lambda, LambdaFit};
