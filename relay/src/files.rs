@@ -52,6 +52,11 @@ pub fn expand_home(path: &Path) -> PathBuf {
     }
 }
 
+/// Makes a new name durable. Windows has no such call, and logs names by itself.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+}
+
 fn is_same(credentials: &Path, path: &Path) -> bool {
     path.is_file() && same_file::is_same_file(credentials, path).unwrap_or(false)
 }

@@ -17,6 +17,7 @@ use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 use crate::checkpoint::Checkpoint;
 use crate::journal::Journal;
 use crate::providers::ibm::Ibm;
+use crate::providers::qi::{self, Qi};
 use crate::threads::Threads;
 use crate::{files, png};
 
@@ -96,13 +97,14 @@ impl Lab {
         Busy(&self.running)
     }
 
-    /// Cancels every call, and waits while campaigns record their shots.
+    /// Cancels every call, and waits while campaigns record their shots and a new token is saved.
     pub fn wind_down(&self) {
         self.stopping.store(true, Ordering::SeqCst);
         let started = Instant::now();
         while self.running.load(Ordering::SeqCst) > 0 && started.elapsed() < WIND_DOWN {
             std::thread::sleep(Duration::from_millis(10));
         }
+        qi::finish_refresh();
     }
 
     /// Does blocking work on a thread of its own, so that a server goes on answering.
@@ -176,7 +178,7 @@ impl Host for Call<'_> {
     fn provider(&self, service: Service) -> Result<Box<dyn Provider + '_>, Failure> {
         match service {
             Service::Ibm => Ok(Box::new(Ibm::new(self))),
-            Service::Qi => Err(Failure::internal("no client for Quantum Inspire")),
+            Service::Qi => Ok(Box::new(Qi::new(self))),
         }
     }
 

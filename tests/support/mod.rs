@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 
 use ketlab_stand_ins::Server;
 use ketlab_stand_ins::ibm::Ibm;
+use ketlab_stand_ins::qi::Qi;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -56,6 +57,12 @@ impl User {
     /// Logged in to this stand-in.
     pub fn with_ibm(self, ibm: &Ibm) -> Self {
         ibm.variables().iter().fold(self, |user, (name, value)| user.with(name, value))
+    }
+
+    /// Logged in to this stand-in.
+    pub fn with_qi(self, qi: &Qi) -> Self {
+        qi.log_in(self.home.path());
+        self
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod journal;
+mod login;
 mod qec;
 mod run;
 mod settings;
@@ -62,6 +63,10 @@ enum Command {
     /// List, show, verify or replay records
     #[command(subcommand)]
     Journal(journal::Command),
+    /// Log in to a hardware service, by a code that you confirm in a browser
+    Login(login::Login),
+    /// Revoke and delete a login
+    Logout(login::Place),
     /// Write the Composer as static files, for any file host
     ExportSite {
         #[arg(value_name = "DIR")]
@@ -110,6 +115,8 @@ fn execute(command: Command, settings: settings::Settings) -> Result<(), Complai
         }
         Command::Qec(command) => command.execute(&lab)?,
         Command::Journal(command) => command.execute(&lab)?,
+        Command::Login(options) => options.execute(&lab)?,
+        Command::Logout(place) => place.log_out(&lab)?,
         Command::ExportSite { folder } => {
             site::export(&folder)?;
             print(format_args!(

@@ -15,6 +15,8 @@ use sim_core::Failure;
 use sim_core::record::{Artifact, ArtifactName, Draft, Link, RunId, Writer};
 use tempfile::NamedTempFile;
 
+use crate::files::sync_folder;
+
 const RUNS: &str = "runs";
 const ARTIFACTS: &str = "artifacts";
 const STAGING: &str = "tmp";
@@ -153,11 +155,6 @@ fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         other => other.map(Some),
     }
-}
-
-/// Makes a new name durable. Windows has no such call, and logs names by itself.
-fn sync_folder(folder: &Path) -> io::Result<()> {
-    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }
 
 fn failure(action: &str, path: &Path, error: &io::Error) -> Failure {

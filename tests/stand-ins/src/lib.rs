@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, clippy::missing_panics_doc, reason = "a test fails by panicking")]
 
 pub mod ibm;
+pub mod qi;
 mod server;
 
 pub use server::{Fault, Request, Response, Server};

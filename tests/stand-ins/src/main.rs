@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use ketlab_stand_ins::Server;
 use ketlab_stand_ins::ibm::Ibm;
+use ketlab_stand_ins::qi::Qi;
 use serde_json::{Map, json};
 
 fn main() -> io::Result<()> {
@@ -16,6 +17,9 @@ fn main() -> io::Result<()> {
     let variables =
         Map::from_iter(ibm.variables().map(|(name, value)| (name.into(), value.into())));
     started.insert("ibm".into(), json!({ "variables": variables }));
+
+    let qi = Qi::start();
+    started.insert("qi".into(), json!({ "url": qi.server.url() }));
 
     writeln!(io::stdout(), "{}", json!(started))?;
     io::copy(&mut io::stdin(), &mut io::sink()).map(drop)

@@ -17,7 +17,7 @@ use reqwest::RequestBuilder;
 use reqwest::header::{HeaderMap, RETRY_AFTER};
 pub use reqwest::{Method, Url};
 use sim_core::sim::Progress;
-use sim_core::{Ceiling, Failure, Host};
+use sim_core::{Ceiling, Ceilings, Failure, Host};
 
 pub use reply::Reply;
 pub use request::{Request, url, variable};
@@ -57,8 +57,13 @@ impl From<Fault> for Failure {
 impl<'a> Web<'a> {
     /// `service` is the name that errors give it.
     pub fn new(service: &'static str, host: &'a dyn Host) -> Self {
-        let timeout = Duration::from_secs(host.ceilings().get(Ceiling::REQUEST_SECONDS));
-        Self { service, go_on: host.progress(), timeout }
+        Self { go_on: host.progress(), ..Self::for_command(service, host.ceilings()) }
+    }
+
+    /// For a command that is no tool call, and that only a signal stops.
+    pub fn for_command(service: &'static str, ceilings: &Ceilings) -> Self {
+        let timeout = Duration::from_secs(ceilings.get(Ceiling::REQUEST_SECONDS));
+        Self { service, go_on: &|_, _| true, timeout }
     }
 
     /// With a timeout of at most `limit`.
