@@ -10,6 +10,7 @@ mod cli;
 mod client;
 mod corpus;
 mod http;
+mod ibm;
 mod journal;
 mod mcp;
 mod qec_cli;

@@ -109,7 +109,9 @@ pub(crate) async fn find(
 /// The working IBM chip with the shortest queue, among those that are large enough.
 pub(crate) async fn least_busy(cx: &Context<'_>, n_qubits: usize) -> Result<Device, Failure> {
     let fits = |device: &Device| {
-        device.operational && device.kind == DeviceKind::Hardware && device.n_qubits >= n_qubits
+        // A paused chip is still operational: it takes jobs, and runs none.
+        let is_working = device.operational && device.status == "active";
+        is_working && device.kind == DeviceKind::Hardware && device.n_qubits >= n_qubits
     };
     let fitting = real_at(cx, Service::Ibm).await?.into_iter().filter(fits);
     fitting.min_by_key(|device| device.pending_jobs.unwrap_or(u64::MAX)).ok_or_else(|| {

@@ -17,8 +17,13 @@ pub fn url(base: &str, segments: &[&str]) -> Result<Url, Failure> {
         Failure::new("bad_url", scrub(&format!("the service address `{base}` {problem}")))
     };
     let mut url = Url::parse(base.trim()).map_err(|error| bad(&format!("is no URL: {error}")))?;
-    if let Some(dots) = segments.iter().find(|segment| matches!(segment.trim(), "." | "..")) {
-        return Err(Failure::new("invalid_argument", format!("`{dots}` is not an id or a name")));
+    // A URL drops tabs and line breaks, and dots lead out of their folder.
+    let is_unsafe = |text: &str| matches!(text, "." | "..") || text.contains(char::is_control);
+    if let Some(segment) = segments.iter().find(|segment| is_unsafe(segment)) {
+        return Err(Failure::new(
+            "invalid_argument",
+            format!("{segment:?} is not an id or a name"),
+        ));
     }
     if !segments.is_empty() {
         url.path_segments_mut().map_err(|()| bad(&"has no host"))?.pop_if_empty().extend(segments);

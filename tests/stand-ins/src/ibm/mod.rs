@@ -163,10 +163,8 @@ impl State {
         if request.header("service-crn") != Some(CRN) {
             return error(403, 1200, "You are not authorized to use this instance.");
         }
-        if request.header("ibm-api-version") != Some(API_VERSION)
-            || request.header("accept") != Some("application/json")
-        {
-            return error(400, 1337, "The headers IBM-API-Version and Accept are required.");
+        if request.header("ibm-api-version") != Some(API_VERSION) {
+            return error(400, 1337, "The header IBM-API-Version is required.");
         }
         let segments = request.segments();
         match (&*request.method, segments.strip_prefix(&["api", "v1"]).unwrap_or_default()) {
