@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use sim_core::crew::Crew;
 use sim_core::hardware::{Provider, Service};
+use sim_core::random::{QuantumSource, Supply};
 use sim_core::record::{Artifact, ArtifactName, Draft, RunId};
 use sim_core::sim::Progress;
 use sim_core::stats::Row;
@@ -18,6 +19,8 @@ use crate::checkpoint::Checkpoint;
 use crate::journal::Journal;
 use crate::providers::ibm::Ibm;
 use crate::providers::qi::{self, Qi};
+use crate::providers::web::Web;
+use crate::random::{Anu, Tuna};
 use crate::threads::Threads;
 use crate::{files, png};
 
@@ -30,6 +33,9 @@ pub struct Lab {
     ceilings: Ceilings,
     stopping: AtomicBool,
     running: AtomicUsize,
+    read_only: AtomicBool,
+    anu: Anu,
+    tuna: Tuna,
 }
 
 /// Whether a caller may name files. One that comes over HTTP may not.
@@ -50,11 +56,24 @@ impl Drop for Busy<'_> {
 
 impl Lab {
     pub fn new(journal: Journal, ceilings: Ceilings) -> Self {
-        Self { journal, ceilings, stopping: AtomicBool::new(false), running: AtomicUsize::new(0) }
+        Self {
+            journal,
+            ceilings,
+            stopping: AtomicBool::new(false),
+            running: AtomicUsize::new(0),
+            read_only: AtomicBool::new(false),
+            anu: Anu::from_environment(),
+            tuna: Tuna::default(),
+        }
     }
 
     pub fn ceilings(&self) -> &Ceilings {
         &self.ceilings
+    }
+
+    /// Keeps random draws from submitting jobs.
+    pub fn set_read_only(&self, read_only: bool) {
+        self.read_only.store(read_only, Ordering::Relaxed);
     }
 
     /// Runs a tool on this thread.
@@ -86,9 +105,11 @@ impl Lab {
         let _busy = self.busy();
         let progress =
             &|done, total| progress(done, total) && !self.stopping.load(Ordering::Relaxed);
-        let call = Call { lab: self, paths, progress, checkpoint: RefCell::new(checkpoint) };
+        let checkpoint = RefCell::new(checkpoint);
+        let save_rows = &|rows: &[Row]| checkpoint.borrow_mut().update(rows);
+        let call = Call { lab: self, paths, progress, save_rows };
         let result = pollster::block_on(sim_core::call(&call, name, arguments))?;
-        call.checkpoint.borrow_mut().close()?;
+        checkpoint.borrow_mut().close()?;
         Ok(result)
     }
 
@@ -117,11 +138,19 @@ impl Lab {
     }
 }
 
-struct Call<'a> {
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
     lab: &'a Lab,
     paths: Paths,
-    progress: Progress<'a>,
-    checkpoint: RefCell<&'a mut Checkpoint>,
+    pub progress: Progress<'a>,
+    save_rows: &'a dyn Fn(&[Row]),
+}
+
+impl<'a> Call<'a> {
+    /// The same call, with waits that end when `progress` says so.
+    pub fn until(self, progress: Progress<'a>) -> Self {
+        Self { progress, ..self }
+    }
 }
 
 #[async_trait(?Send)]
@@ -149,7 +178,7 @@ impl Host for Call<'_> {
     }
 
     fn show_rows(&self, rows: &[Row]) {
-        self.checkpoint.borrow_mut().update(rows);
+        (self.save_rows)(rows);
     }
 
     fn journal_location(&self) -> String {
@@ -179,6 +208,22 @@ impl Host for Call<'_> {
         match service {
             Service::Ibm => Ok(Box::new(Ibm::new(self))),
             Service::Qi => Ok(Box::new(Qi::new(self))),
+        }
+    }
+
+    async fn quantum_bytes(
+        &self,
+        source: QuantumSource,
+        count: usize,
+        go_on: Progress<'_>,
+    ) -> Result<Supply, Failure> {
+        let call = self.until(go_on);
+        match source {
+            QuantumSource::Anu => self.lab.anu.draw(count, Web::new("ANU", &call)),
+            QuantumSource::Tuna if self.lab.read_only.load(Ordering::Relaxed) => {
+                Err(Failure::new("read_only", "Tuna: it takes a job, and --read-only submits none"))
+            }
+            QuantumSource::Tuna => self.lab.tuna.draw(count, call),
         }
     }
 

@@ -11,6 +11,7 @@ mod lab;
 mod mcp;
 mod png;
 mod providers;
+mod random;
 mod site;
 mod threads;
 

@@ -111,3 +111,11 @@ async def test_python_alone_can_check_a_record(connect, tmp_path):
         stated = record.pop("record_sha256")
         text = json.dumps(record, sort_keys=True, separators=(",", ":"))
         assert hashlib.sha256(text.encode()).hexdigest() == stated
+
+
+async def test_python_alone_can_check_a_draw_against_its_record(connect):
+    async with connect() as client:
+        reply = await call(client, "quantum_random_float", count=1024, source="local")
+        record = await call(client, "journal_get", run_id=reply["run_id"])
+    text = json.dumps({"salt": reply["salt"], "values": reply["floats"]}, separators=(",", ":"))
+    assert hashlib.sha256(text.encode()).hexdigest() == record["outputs"]["values_sha256"]

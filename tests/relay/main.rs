@@ -15,5 +15,6 @@ mod journal;
 mod mcp;
 mod qec_cli;
 mod qec_corpus;
+mod random;
 mod reference;
 mod tools;

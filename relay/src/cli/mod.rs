@@ -43,7 +43,7 @@ enum Command {
         /// Offer only these toolsets; the journal's tools are always on
         #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(Toolset::ALL.iter().map(|set| set.0)))]
         toolsets: Vec<String>,
-        /// Leave out every tool that submits or cancels a job
+        /// Leave out every tool that submits or cancels a job, and keep random draws off hardware
         #[arg(long)]
         read_only: bool,
     },
@@ -102,6 +102,7 @@ fn execute(command: Command, settings: settings::Settings) -> Result<(), Complai
     match command {
         Command::Serve(options) => block_on(serve(lab, options))?,
         Command::Mcp { toolsets, read_only } => {
+            lab.set_read_only(read_only);
             let served = block_on(mcp::serve(Arc::clone(&lab), &toolsets, read_only));
             lab.wind_down();
             served?;

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use ketlab_stand_ins::Server;
+use ketlab_stand_ins::anu::{self, Anu};
 use ketlab_stand_ins::ibm::Ibm;
 use ketlab_stand_ins::qi::Qi;
 use serde_json::{Map, json};
@@ -20,6 +21,10 @@ fn main() -> io::Result<()> {
 
     let qi = Qi::start();
     started.insert("qi".into(), json!({ "url": qi.server.url() }));
+
+    let (anu, anu_keyed) = (Anu::legacy(), Anu::keyed());
+    started.insert("anu".into(), json!({ "url": anu.url() }));
+    started.insert("anu_keyed".into(), json!({ "url": anu_keyed.url(), "key": anu::KEY }));
 
     writeln!(io::stdout(), "{}", json!(started))?;
     io::copy(&mut io::stdin(), &mut io::sink()).map(drop)
