@@ -16,5 +16,6 @@ mod mcp;
 mod qec_cli;
 mod qec_corpus;
 mod random;
+mod random_tuna;
 mod reference;
 mod tools;

@@ -207,7 +207,7 @@ fn each_fault_costs_one_request_and_is_told() {
         (Response::text(500, anu::LEGACY_OVER_RATE), "rate_limited", "1 requests per minute"),
         (too_many("Too Many Requests"), "rate_limited", "Too Many Requests"),
         (too_many("Limit Exceeded"), "rate_limited", "Limit Exceeded"),
-        (too_many("").header("Retry-After", "600"), "rate_limited", "again in 600 s"),
+        (too_many("").header("Retry-After", "799"), "rate_limited", "ask again for 79"),
         (Response::text(500, "<html>"), "service_error", "500"),
         (moved, "refused", "no redirect"),
         (Response::text(200, "<html>"), "bad_reply", "not JSON"),
@@ -240,7 +240,7 @@ fn each_fault_costs_one_request_and_is_told() {
 fn a_dead_anu_costs_one_timeout_for_all_calls_and_processes() {
     let (anu, user) = keyed(anu::KEY);
     anu.fail("*", 100, Fault::Hang);
-    let mut client = Client::start(&user, &["--request-seconds", "1"]);
+    let mut client = Client::start(&user, &["--ceiling-request-seconds", "1"]);
     let mut replies = at_once(&mut client, 5, DICE, &json!({}));
     replies.extend([client.call(DICE, &json!({})).unwrap(), user.call(DICE, &json!({}))]);
     assert!(replies.iter().all(|reply| reply["skipped"][0]["code"] == "timeout"), "{replies:?}");

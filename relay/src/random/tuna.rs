@@ -23,7 +23,8 @@ const POLL_INTERVAL: Duration = Duration::from_secs(1);
 const PATIENCE: f64 = 1.5;
 
 /// How long a stopped call goes on with a submission, to learn its id, and then with cancelling it.
-const GRACE: Duration = Duration::from_millis(400);
+const GRACE_TO_SUBMIT: Duration = Duration::from_millis(250);
+const GRACE_TO_CANCEL: Duration = Duration::from_millis(600);
 
 #[derive(Default)]
 pub struct Tuna {
@@ -38,7 +39,10 @@ impl Tuna {
             }
             fetch(need, call).inspect_err(|failure| {
                 // These say nothing about the chip, and the user can mend them at once.
-                let is_ours = matches!(&*failure.code, "too_large" | "not_logged_in");
+                let is_ours = matches!(
+                    &*failure.code,
+                    "too_large" | "not_logged_in" | "login_file" | "queue_full"
+                );
                 if !is_ours && (call.progress)(0, 0) {
                     *rest = Some(Rest::after(failure));
                 }
@@ -55,21 +59,25 @@ fn fetch(need: &Need, call: Call) -> Result<Supply, Failure> {
 
 fn run(chip: &Chip, job: &Job, call: Call) -> Result<Vec<Measured>, Failure> {
     let web = Web::new(NAME, &call);
-    let id = block_on(call.until(&with_grace(call)).provider(Service::Qi)?.submit(&chip.0, job))?;
+    let submitting = with_grace(call, GRACE_TO_SUBMIT);
+    let id = block_on(call.until(&submitting).provider(Service::Qi)?.submit(&chip.0, job))?;
     let about = format!("job {id} on {}", chip.0.name);
-    match wait(&id, call) {
-        Ok(Ok(())) => block_on(call.provider(Service::Qi)?.results(&id)),
-        Ok(Err(reason)) => Err(web.failure("job_failed", format!("{about} {reason}"))),
-        Err(Failure { code, message, .. }) => {
-            let cancelled =
-                block_on(call.until(&with_grace(call)).provider(Service::Qi)?.cancel(&id));
-            let fate = match cancelled {
-                Ok(()) => "was cancelled".to_owned(),
-                Err(failure) => format!("could not be cancelled ({failure})"),
-            };
-            Err(web.failure(&code, format!("{message}; {about} {fate}")))
+    let Failure { code, message, .. } = match wait(&id, call) {
+        Ok(Ok(())) => return block_on(call.provider(Service::Qi)?.results(&id)),
+        Ok(Err(reason)) => return Err(web.failure("job_failed", format!("{about} {reason}"))),
+        Err(failure) => failure,
+    };
+    let cancelling = with_grace(call, GRACE_TO_CANCEL);
+    let cancelled = block_on(call.until(&cancelling).provider(Service::Qi)?.cancel(&id));
+    Err(match cancelled {
+        Ok(()) => web.failure(&code, format!("{message}; {about} was cancelled")),
+        Err(cause) if code == "cancelled" => {
+            web.failure("not_cancelled", format!("{about} could not be cancelled ({cause})"))
         }
-    }
+        Err(cause) => {
+            web.failure(&code, format!("{message}; {about} could not be cancelled ({cause})"))
+        }
+    })
 }
 
 /// Polls until the job is done, or has ended for the reason given. On failure it may still be queued.
@@ -100,8 +108,8 @@ fn wait(id: &str, call: Call) -> Result<Result<(), String>, Failure> {
     })
 }
 
-/// Says "stop" [`GRACE`] later than the call does.
-fn with_grace(call: Call<'_>) -> impl Fn(u64, u64) -> bool + Sync {
+/// Says "stop" `grace` later than the call does.
+fn with_grace(call: Call<'_>, grace: Duration) -> impl Fn(u64, u64) -> bool + Sync {
     let (go_on, stopped) = (call.progress, OnceLock::new());
-    move |done, total| go_on(done, total) || stopped.get_or_init(Instant::now).elapsed() < GRACE
+    move |done, total| go_on(done, total) || stopped.get_or_init(Instant::now).elapsed() < grace
 }

@@ -94,7 +94,14 @@ impl Choice {
         for &source in self.quantum_sources()? {
             match sample(cx, Some(source), &sampler).await {
                 Ok(drawn) => return describe(cx, drawn, true, skipped),
-                Err(_) if !cx.progress()(0, 0) => return Err(cx.stopped()),
+                Err(failure) if !cx.progress()(0, 0) => {
+                    let mut stopped = cx.stopped();
+                    // It may name a job that is left in a queue.
+                    if failure.code != "cancelled" {
+                        stopped.message = format!("{stopped}. {failure}");
+                    }
+                    return Err(stopped);
+                }
                 Err(failure) if self.source != RandomSource::Auto => return Err(failure),
                 Err(Failure { message, code, .. }) => {
                     skipped.push(SkippedSource { source, reason: message, code });
