@@ -124,7 +124,7 @@ fn another_tuna_serves_under_its_own_name_and_with_its_own_bytes() {
 #[test]
 fn a_job_that_waits_too_long_is_cancelled() {
     let (qi, user) = logged_in();
-    qi.set_progress(Progress::Queued);
+    qi.set_progress(Progress::Hold("planned"));
     let mut client = Client::start(&user, &["--ceiling-request-seconds", "1"]);
     for _ in 0..2 {
         let reply = client.call(DICE, &json!({})).unwrap();
@@ -140,13 +140,13 @@ fn a_job_that_waits_too_long_is_cancelled() {
 #[test]
 fn a_cancelled_draw_cancels_its_job_and_blames_no_chip() {
     let (qi, user) = logged_in();
-    qi.set_progress(Progress::Queued);
+    qi.set_progress(Progress::Hold("planned"));
     let mut client = Client::start(&user, &[]);
     let id = client.send("tools/call", &json!({ "name": DICE, "arguments": {} }));
     eventually(|| qi.queued_jobs().len() == 1);
     client.notify("notifications/cancelled", &json!({ "requestId": id }));
     eventually(|| qi.queued_jobs()[0]["status"] == "cancelled");
-    qi.set_progress(Progress::Completed);
+    qi.set_progress(Progress::Finish);
     assert_eq!(client.call(DICE, &json!({})).unwrap()["source"], TUNA);
 }
 

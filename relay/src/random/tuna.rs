@@ -52,7 +52,9 @@ impl Tuna {
 }
 
 fn fetch(need: &Need, call: Call) -> Result<Supply, Failure> {
-    let chip = Chip::choose(block_on(call.provider(Service::Qi)?.devices())?)?;
+    let provider = call.provider(Service::Qi)?;
+    provider.check_login()?;
+    let chip = Chip::choose(block_on(provider.devices())?)?;
     need.check(Web::new(NAME, &call), chip.bytes_per_job())?;
     chip.harvest(&run(&chip, &chip.job(need.bytes), call)?)
 }
