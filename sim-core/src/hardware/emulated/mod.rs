@@ -1,6 +1,8 @@
 //! Built-in devices that run a chip's circuits locally, with the noise of their calibration.
 
 mod chips;
+#[cfg(test)]
+mod tests;
 
 pub use chips::devices;
 

@@ -38,6 +38,8 @@ const TREE_SHOTS: [u64; 2] = [1 << 11, 1 << 17];
 /// What one tree may spend on copies of the state, and again on its shots.
 const TREE_BYTES: u64 = 256 << 20;
 const MOST_TREES_AT_ONCE: u64 = 64;
+/// A passage, the gate, and two channels on each of two qubits.
+const ACTIONS_PER_GATE: u64 = 6;
 
 type Tally = BTreeMap<String, u64>;
 
@@ -139,6 +141,7 @@ impl<'c> NoisyCircuit<'c> {
                     speller.spell(Cow::Borrowed(gate), &mut actions);
                 }
             }
+            actions.shrink_to_fit();
             Ok(actions)
         };
         self.program.steps.iter().map(spell).collect()
@@ -165,6 +168,38 @@ impl<'c> NoisyCircuit<'c> {
         let states = state_bytes(wires, Precision::F64).saturating_mul(1 + self.copies as u64);
         let tree = states.saturating_add(self.tree_shots * Shot::bytes(&self.program));
         let keys = self.shots.min(power_of_two(bits).saturating_mul(trees));
-        tree.saturating_mul(trees).saturating_add(keys.saturating_mul(bits as u64 + KEY_OVERHEAD))
+        let actions = self.program.n_gates as u64 * ACTIONS_PER_GATE * size_of::<Action>() as u64;
+        let shared = keys.saturating_mul(bits as u64 + KEY_OVERHEAD).saturating_add(actions);
+        tree.saturating_mul(trees).saturating_add(shared)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tests::build::{GateSource, circuit, measure, when};
+    use ketlab_circuit::Expr;
+
+    #[test]
+    fn shots_that_start_again_come_the_same_way() {
+        for seed in 0..20 {
+            // A step after the measurements makes them collapse, so that the layout cannot matter.
+            let last = (0..3)
+                .map(|qubit| measure(qubit, qubit))
+                .chain([when(Expr::bit(0), [measure(0, 0)])]);
+            let ops = GateSource::new(seed, 3).dynamic(16, 3, 1).into_iter().chain(last);
+            let circuit = circuit(3, 3, ops);
+            let after_gate = vec![Channel::depolarizing(0.05), Channel::Damping(0.05)];
+            let qubits = vec![QubitNoise { after_gate, readout: [0.0; 2] }; 3];
+            let noise = Noise { qubits, ..Noise::default() };
+            let mut noisy = NoisyCircuit::new(&circuit, &noise, 200).unwrap();
+            let with_copies = noisy.sample(seed, 1 << 30, &|_, _| true).unwrap();
+            noisy.copies = 0;
+            assert_eq!(
+                noisy.sample(seed, 1 << 30, &|_, _| true).unwrap(),
+                with_copies,
+                "seed {seed}"
+            );
+        }
     }
 }

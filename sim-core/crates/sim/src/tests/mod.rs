@@ -1,8 +1,10 @@
 //! Checks against a slow plain simulator and closed forms.
 
 pub(crate) mod build;
+mod density;
 mod dynamic;
 mod limits;
+mod noisy;
 mod reference;
 mod unitary;
 

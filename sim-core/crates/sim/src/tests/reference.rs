@@ -21,25 +21,25 @@ impl Memory for Branch {
     }
 }
 
-impl Branch {
-    fn apply(&mut self, gate: &GateOp) {
-        let (matrix, targets, old) = (gate.matrix(), gate.targets(), self.amplitudes.clone());
-        for (index, amplitude) in self.amplitudes.iter_mut().enumerate() {
-            if gate.controls().all(|control| (index >> control.qubit & 1 == 1) == control.value) {
-                let sides = || targets.iter().enumerate();
-                let row: usize = sides().map(|(side, qubit)| (index >> qubit & 1) << side).sum();
-                let source = |column: usize| {
-                    sides().fold(index, |source, (side, qubit)| {
-                        source & !(1 << qubit) | (column >> side & 1) << qubit
-                    })
-                };
-                *amplitude = (0..matrix.ncols())
-                    .map(|column| matrix[[row, column]] * old[source(column)])
-                    .sum();
-            }
+pub fn apply(gate: &GateOp, old: &[Complex64]) -> Vec<Complex64> {
+    let (matrix, targets, mut new) = (gate.matrix(), gate.targets(), old.to_vec());
+    for (index, amplitude) in new.iter_mut().enumerate() {
+        if gate.controls().all(|control| (index >> control.qubit & 1 == 1) == control.value) {
+            let sides = || targets.iter().enumerate();
+            let row: usize = sides().map(|(side, qubit)| (index >> qubit & 1) << side).sum();
+            let source = |column: usize| {
+                sides().fold(index, |source, (side, qubit)| {
+                    source & !(1 << qubit) | (column >> side & 1) << qubit
+                })
+            };
+            *amplitude =
+                (0..matrix.ncols()).map(|column| matrix[[row, column]] * old[source(column)]).sum();
         }
     }
+    new
+}
 
+impl Branch {
     /// The parts in which `qubit` was 0 and 1, with the outcome stored in `bit` or else the qubit reset.
     fn split(&self, qubit: usize, bit: Option<usize>) -> Vec<Self> {
         let part = |outcome: usize| {
@@ -67,11 +67,11 @@ impl Branch {
 
     fn step(mut self, op: &Op) -> Vec<Self> {
         match op {
-            Op::Gate(gate) => self.apply(gate),
+            Op::Gate(gate) => self.amplitudes = apply(gate, &self.amplitudes),
             Op::LateGate { gate, params } => {
                 let angles: Vec<_> =
                     params.iter().map(|param| param.eval(&self).unwrap().as_f64()).collect();
-                self.apply(&gate.with_params(&angles));
+                self.amplitudes = apply(&gate.with_params(&angles), &self.amplitudes);
             }
             Op::Measure { qubit, bit } => return self.split(*qubit, Some(*bit)),
             Op::Reset { qubit } => return self.split(*qubit, None),

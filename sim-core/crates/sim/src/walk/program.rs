@@ -68,7 +68,7 @@ pub(crate) struct Program<'c> {
     pub(super) local_bits: Vec<(usize, usize)>,
     pub(crate) n_bits: usize,
     pub(crate) n_variables: usize,
-    pub(super) n_gates: usize,
+    pub(crate) n_gates: usize,
     wires: Vec<Option<usize>>,
     n_wires: usize,
     most_targets: usize,
