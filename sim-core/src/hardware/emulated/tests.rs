@@ -49,7 +49,7 @@ fn each_chip_is_connected_by_live_couplers() {
 fn bell_pairs_are_about_as_good_as_on_the_real_chips() {
     for (index, range) in [(0, 0.85..0.95), (1, 0.85..0.95), (2, 0.94..0.995)] {
         let (device, target) = chip(index);
-        for &Coupler { qubits: [a, b], .. } in pairs(&target).take(12) {
+        for &Coupler { qubits: [a, b], .. } in pairs(&target).take(24) {
             let gates = format!("ry(pi/2) ${a}; ry(-pi/2) ${b}; cz ${a}, ${b}; ry(pi/2) ${b};");
             let share = agreement(&device, &gates, [a, b]);
             assert!(range.contains(&share), "{} {a}-{b}: {share}", device.name);

@@ -12,7 +12,7 @@ use crate::Error;
 use crate::dense::Operator;
 use crate::meter::Meter;
 use crate::walk::{Step, angles, check_laps, eval};
-use ketlab_circuit::Span;
+use ketlab_circuit::{Span, Value};
 use rand::RngExt;
 use std::borrow::Cow;
 
@@ -138,7 +138,7 @@ impl<'c, R: Register<'c>> Tree<'c, R> {
                 }
             }
             Step::JumpUnless { condition, to } => {
-                self.agree(|shot| condition.eval(shot).ok().map(|value| value.is_true()))?;
+                self.agree(|shot| condition.eval(shot).ok().map(Value::is_true))?;
                 if !eval(&self.shots[0], condition, span)?.is_true() {
                     return Ok(to);
                 }
