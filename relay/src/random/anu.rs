@@ -52,7 +52,7 @@ impl Anu {
     }
 
     pub fn draw(&self, count: usize, web: Web) -> Result<Supply, Failure> {
-        self.pool.draw(count, web, &|need, rest| self.fetch(need, rest, web.within(TIMEOUT)))
+        self.pool.draw(count, web, |need, rest| self.fetch(need, rest, web.within(TIMEOUT)))
     }
 
     /// One request, never repeated: a second would only be over the rate.

@@ -46,7 +46,7 @@ impl Pool {
         &self,
         count: usize,
         web: Web,
-        fetch: &dyn Fn(&Need, &mut Option<Rest>) -> Result<Supply, Failure>,
+        fetch: impl Fn(&Need, &mut Option<Rest>) -> Result<Supply, Failure>,
     ) -> Result<Supply, Failure> {
         let (mut turn, mut fetches_left) = (None, MAX_FETCHES);
         loop {

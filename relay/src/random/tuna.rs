@@ -33,7 +33,7 @@ pub struct Tuna {
 
 impl Tuna {
     pub fn draw(&self, count: usize, call: Call) -> Result<Supply, Failure> {
-        self.pool.draw(count, Web::new(NAME, &call), &|need, rest| {
+        self.pool.draw(count, Web::new(NAME, &call), |need, rest| {
             if let Some(rest) = rest.as_ref().filter(|rest| !rest.left().is_zero()) {
                 return Err(rest.refusal());
             }
