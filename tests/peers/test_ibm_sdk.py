@@ -54,14 +54,22 @@ def run(client, text, backend="standin_heron"):
 
 
 def test_the_sdk_and_ketlab_see_the_same_backends(client, call):
-    ours = call("ibm_list_backends", source="real")["backends"]
+    ours = call("ibm_list_backends", source="real", include_targets=True)["backends"]
     assert [backend["name"] for backend in ours] == [backend["name"] for backend in client.list_backends()]
     for backend in ours:
         status = client.backend_status(backend["name"])
         assert all(backend[field] == status[field] for field in ["operational", "pending_jobs", "status_msg"])
-        coupling = target_of(client, backend["name"]).build_coupling_map()
-        assert coupling.size() == backend["num_qubits"]
-        assert coupling.is_connected()
+        theirs, chip = target_of(client, backend["name"]), backend["target"]
+        assert theirs.num_qubits == backend["num_qubits"]
+        entangler = theirs["cz" if "cz" in theirs else "ecr"]
+        errors = {tuple(coupler["qubits"]): coupler["error"] for coupler in chip["couplers"]}
+        assert errors == {pair: gate.error for pair, gate in entangler.items()}
+        assert (1 in errors.values()) == (backend["name"] != "standin_small")
+        properties = properties_from_server_data(client.backend_properties(backend["name"]))
+        for number, qubit in enumerate(chip["qubits"]):
+            published = properties.qubit_property(number)
+            assert qubit["readout_error"] == [published[f"prob_meas{1 - bit}_prep{bit}"][0] for bit in (0, 1)]
+            assert qubit["gate_error"] == theirs["sx"][(number,)].error
 
 
 def test_the_sdk_runs_a_job_on_the_stand_in_and_decodes_its_results(client, call):

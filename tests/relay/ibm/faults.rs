@@ -30,7 +30,7 @@ fn a_read_outlasts_passing_faults_and_waits_as_long_as_it_is_told() {
 
 #[test]
 fn a_read_that_keeps_failing_ends_with_the_cause() {
-    let mut bench = Bench::new();
+    let mut bench = Bench::impatient();
     let later = |when| Response::empty(429).header("Retry-After", when);
     let huge = Response::text(200, "{").header("Content-Length", "1000000000");
     for (reply, attempts, cause) in [
@@ -112,7 +112,7 @@ fn a_job_whose_reply_is_lost_is_found_by_its_tag() {
 
 #[test]
 fn a_job_that_never_arrived_is_sent_again_with_the_same_tag() {
-    let mut bench = Bench::new();
+    let mut bench = Bench::impatient();
     bench.ibm.api.fail(SUBMIT, 1, Fault::Reply(bad_gateway()));
     let id = bench.submit().unwrap();
     let (sent, jobs) = (bench.ibm.api.requests(SUBMIT), bench.ibm.jobs());
@@ -122,8 +122,19 @@ fn a_job_that_never_arrived_is_sent_again_with_the_same_tag() {
 }
 
 #[test]
+fn a_submission_that_keeps_failing_ends_after_three_tries() {
+    let mut bench = Bench::with(|user| user.with("KETLAB_CEILING_REQUEST_SECONDS", "2"));
+    bench.ibm.api.fail(SUBMIT, 99, Fault::Reply(bad_gateway()));
+    assert_mentions(
+        &bench.submit().unwrap_err(),
+        &["502", "lists no job with this submission's tag"],
+    );
+    assert_eq!(bench.ibm.api.count(SUBMIT), 3);
+}
+
+#[test]
 fn a_job_that_is_listed_only_after_the_second_try_is_cancelled() {
-    let mut bench = Bench::new();
+    let mut bench = Bench::impatient();
     bench.ibm.set(|settings| settings.hold_jobs = true);
     bench.ibm.api.fail(SUBMIT, 1, Fault::LoseReply);
     bench.ibm.api.fail(LOOK_UP, 4, no_jobs());

@@ -75,9 +75,6 @@ pub fn cancel(session: Session, id: &str) -> Result<(), Failure> {
 }
 
 fn about(session: Session, method: Method, id: &str, rest: &[&str]) -> Result<Request, Failure> {
-    if id.trim().is_empty() {
-        return Err(Failure::argument("job_id", "it is empty"));
-    }
     session.request(method, &[&["jobs", id], rest].concat())
 }
 

@@ -12,7 +12,7 @@ use sim_core::hardware::Job;
 
 use super::jobs;
 use super::session::{Session, words};
-use crate::providers::web::{Fault, Method, Request, backoff};
+use crate::providers::web::{Fault, Method, Request};
 
 const MAX_SENDS: u32 = 3;
 /// A new job may take a moment to be listed.
@@ -26,7 +26,7 @@ enum Outcome {
     /// There is no job, and another try may help, after this wait.
     Deferred(Failure, Option<Duration>),
     /// The service has finished with the request, and may have made the job.
-    Unclear(Failure),
+    Unclear(Failure, Option<Duration>),
     /// The service may have made the job, or may yet make it.
     Pending(Failure),
 }
@@ -50,23 +50,24 @@ pub fn submit(session: Session, backend: &str, job: &Job) -> Result<String, Fail
             Outcome::Queued(id) if was_unclear => return Ok(cancel_doubles(session, &tag, id)),
             Outcome::Queued(id) => return Ok(id),
             Outcome::Refused(failure) => break failure,
-            Outcome::Deferred(failure, wait) => (failure, wait.unwrap_or_default()),
+            Outcome::Deferred(failure, wait) => (failure, wait),
             Outcome::Pending(failure) => {
                 return look_for(session, &tag)
                     .ok()
                     .flatten()
                     .ok_or_else(|| unknown(&failure, &tag));
             }
-            Outcome::Unclear(failure) => match look_for(session, &tag) {
-                Ok(Some(id)) => return Ok(cancel_doubles(session, &tag, id)),
+            Outcome::Unclear(failure, wait) => match look_for(session, &tag) {
+                Ok(Some(id)) if was_unclear => return Ok(cancel_doubles(session, &tag, id)),
+                Ok(Some(id)) => return Ok(id),
                 Ok(None) => {
                     was_unclear = true;
-                    (failure, Duration::ZERO)
+                    (failure, wait)
                 }
                 Err(_) => return Err(unknown(&failure, &tag)),
             },
         };
-        let wait = wait.max(backoff(sends));
+        let wait = wait.unwrap_or_default().max(session.web.backoff(sends));
         if sends == MAX_SENDS || !session.web.has_time(started, wait) {
             break failure;
         }
@@ -90,7 +91,7 @@ fn post(session: Session, request: &Request) -> Outcome {
         }
         Err(Fault::NotSent(failure)) => return Outcome::Refused(failure),
         Err(Fault::Unknown(failure)) if failure.code == "unreachable" => {
-            return Outcome::Unclear(failure);
+            return Outcome::Unclear(failure, None);
         }
         Err(Fault::Unknown(failure)) => return Outcome::Pending(failure),
     };
@@ -106,14 +107,14 @@ fn post(session: Session, request: &Request) -> Outcome {
             failure.message.push_str(" (IBM takes 5 jobs a minute from one user)");
             Outcome::Deferred(failure, reply.retry_after)
         }
-        500.. => Outcome::Unclear(failure),
+        500.. => Outcome::Unclear(failure, reply.retry_after),
         _ => Outcome::Refused(failure),
     }
 }
 
 fn look_for(session: Session, tag: &str) -> Result<Option<String>, Failure> {
     for look in 1..=LOOKS {
-        session.web.pause(backoff(look))?;
+        session.web.pause(session.web.backoff(look))?;
         if let Some(id) = tagged(session, tag)?.pop() {
             return Ok(Some(id));
         }

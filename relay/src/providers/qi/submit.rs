@@ -11,7 +11,7 @@ use sim_core::hardware::Job;
 use super::api::{Api, Batch, read_json};
 use super::config::{self, Config};
 use super::tokens;
-use crate::providers::web::{self, Fault, Method, Reply, Request};
+use crate::providers::web::{Fault, Method, Reply, Request};
 
 /// The service's terms allow this many queued jobs on a hardware backend, on pain of losing the account.
 const MAX_QUEUED: u64 = 3;
@@ -179,7 +179,7 @@ fn settle(
                 // A repeat is refused if the first request has arrived in the meantime.
                 Err(fault) => Failure::from(fault),
             };
-        let batch = api.web.pause(web::backoff(attempt)).and_then(|()| api.batch(batch_id));
+        let batch = api.web.pause(api.web.backoff(attempt)).and_then(|()| api.batch(batch_id));
         match batch.map(|batch| from_batch(&batch)) {
             Ok(Some(id)) => return Ok((id, attempt)),
             Ok(None) if attempt < ATTEMPTS => attempt += 1,

@@ -62,7 +62,8 @@ impl<'a> Web<'a> {
 
     /// For a command that is no tool call, and that only a signal stops.
     pub fn for_command(service: &'static str, ceilings: &Ceilings) -> Self {
-        let timeout = Duration::from_secs(ceilings.get(Ceiling::REQUEST_SECONDS));
+        let seconds = |ceiling| Duration::from_secs(ceilings.get(ceiling));
+        let timeout = seconds(Ceiling::REQUEST_SECONDS).min(seconds(Ceiling::SECONDS));
         Self { service, go_on: &|_, _| true, timeout }
     }
 
@@ -87,13 +88,18 @@ impl<'a> Web<'a> {
                 Err(failure) if matches!(&*failure.code, "timeout" | "unreachable") => None,
                 _ => return outcome,
             };
-            let wait = backoff(attempt).max(asked.unwrap_or_default());
+            let wait = self.backoff(attempt).max(asked.unwrap_or_default());
             if attempt == MAX_ATTEMPTS || !self.has_time(started, wait) {
                 return outcome;
             }
             self.pause(wait)?;
             attempt += 1;
         }
+    }
+
+    /// The wait after the `attempt`th try, counted from 1. A short timeout shortens it too.
+    pub fn backoff(&self, attempt: u32) -> Duration {
+        FIRST_BACKOFF.min(self.timeout / 50) * (1 << (attempt.clamp(1, MAX_ATTEMPTS) - 1))
     }
 
     /// Whether work that began at `started` may `wait` and try again: for up to two timeouts.
@@ -177,11 +183,6 @@ impl<'a> Web<'a> {
             }
         }
     }
-}
-
-/// The wait after the `attempt`th try, counted from 1.
-pub fn backoff(attempt: u32) -> Duration {
-    FIRST_BACKOFF * (1 << (attempt.clamp(1, MAX_ATTEMPTS) - 1))
 }
 
 enum Broken {
