@@ -147,10 +147,14 @@ impl<'a> Context<'a> {
 
     /// A record that this call computes from, which becomes its parent.
     pub async fn parent(&mut self, run_id: &RunId) -> Result<Record, Failure> {
+        self.add_parent(run_id);
+        self.record(run_id).await
+    }
+
+    pub(crate) fn add_parent(&mut self, run_id: &RunId) {
         if !self.parents.contains(run_id) {
             self.parents.push(run_id.clone());
         }
-        self.record(run_id).await
     }
 
     /// Reads a circuit in any language, given as for [`Self::text`], and returns its source too.

@@ -74,10 +74,23 @@ async def test_every_listed_tool_answers_within_its_schema(connect):
             "journal_get": {"run_id": run_id},
             "journal_replay": {"run_id": run_id},
         }
+        to_tuna = {"circuit": BELL, "backend_type_id": 9009}
+        to_ibm = {"qasm": BELL, "backend_name": "emulated_heavy_hex"}
+        for service, submission in {"qi": to_tuna, "ibm": to_ibm}.items():
+            job = {"job_id": (await call(client, f"{service}_submit_circuit", **submission))["job_id"]}
+            arguments |= {f"{service}_check_job": job, f"{service}_get_results": job}
+            arguments[f"{service}_submit_circuit"] = submission
+            arguments[f"{service}_list_backends"] = {"source": "emulated", "include_targets": True}
+        compared = await call(client, "compare_backends", circuit=BELL, backends=[9009, "emulated_heavy_hex"])
+        arguments["compare_backends"] = {"run_id": compared["run_id"]}
+        arguments["transpile_circuit"] = {"qasm": BELL, "backend": "Emulated Tuna-17"}
         draws = ["random_int", "coin_flip", "random_hex", "dice_roll", "random_float"]
         arguments |= {f"quantum_{draw}": {"source": "local"} for draw in draws}
         names = [tool.name for tool in (await client.list_tools()).tools]
         assert set(names) > set(arguments)
+        names.remove("cancel_job")
+        too_late = await client.call_tool("cancel_job", job)
+        assert too_late.is_error and "too late" in too_late.content[0].text
         for name in names:
             await call(client, name, **arguments.get(name, {}))
 

@@ -9,6 +9,7 @@ mod campaign;
 mod cli;
 mod client;
 mod corpus;
+mod hardware;
 mod http;
 mod ibm;
 mod journal;

@@ -69,8 +69,23 @@ pub(crate) fn emulated_at(service: Service) -> Vec<Device> {
     emulated::devices().into_iter().filter(|device| device.service == service).collect()
 }
 
-pub(crate) async fn real_at(cx: &Context<'_>, service: Service) -> Result<Vec<Device>, Failure> {
-    cx.host.provider(service)?.devices().await
+/// Whether a missing login is told before a service is asked for its devices.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Login {
+    Needed,
+    NotNeeded,
+}
+
+pub(crate) async fn real_at(
+    cx: &Context<'_>,
+    service: Service,
+    login: Login,
+) -> Result<Vec<Device>, Failure> {
+    let provider = cx.host.provider(service)?;
+    if login == Login::Needed {
+        provider.check_login()?;
+    }
+    provider.devices().await
 }
 
 /// The device called `name`, at `service` or at whichever has it.
@@ -78,15 +93,18 @@ pub(crate) async fn find(
     cx: &Context<'_>,
     service: Option<Service>,
     name: &BackendName,
+    login: Login,
 ) -> Result<Device, Failure> {
     let mut known = service.map_or_else(emulated::devices, emulated_at);
     if let Some(device) = name.among(&known) {
         return Ok(device);
     }
-    let services = if service.is_some() { service.as_slice() } else { name.services() };
+    let likely = name.services();
+    let services =
+        if service.is_some() && !likely.is_empty() { service.as_slice() } else { likely };
     let mut unasked = String::new();
     for &service in services {
-        match real_at(cx, service).await {
+        match real_at(cx, service, login).await {
             Ok(devices) => known.extend(devices),
             Err(failure) if services.len() == 1 || failure.code == "cancelled" => {
                 return Err(failure);
@@ -113,7 +131,7 @@ pub(crate) async fn least_busy(cx: &Context<'_>, n_qubits: usize) -> Result<Devi
         let is_working = device.operational && device.status == "active";
         is_working && device.kind == DeviceKind::Hardware && device.n_qubits >= n_qubits
     };
-    let fitting = real_at(cx, Service::Ibm).await?.into_iter().filter(fits);
+    let fitting = real_at(cx, Service::Ibm, Login::Needed).await?.into_iter().filter(fits);
     fitting.min_by_key(|device| device.pending_jobs.unwrap_or(u64::MAX)).ok_or_else(|| {
         let message = format!(
             "no working IBM backend has {n_qubits} qubits or more; ibm_list_backends shows them all"

@@ -4,6 +4,7 @@ use ketlab_circuit::{Coupler, Target};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::catalog::Login;
 use super::{Device, DeviceKind, Service, catalog};
 use crate::{Context, Failure};
 
@@ -103,7 +104,7 @@ pub(crate) async fn list<T>(
 ) -> Result<Backends<T>, Failure> {
     let (mut devices, mut service_error) = (Vec::new(), None);
     if source != BackendSource::Emulated {
-        match catalog::real_at(cx, service).await {
+        match catalog::real_at(cx, service, Login::NotNeeded).await {
             Ok(real) => devices = real,
             Err(failure) if source == BackendSource::Real || failure.code == "cancelled" => {
                 return Err(failure);

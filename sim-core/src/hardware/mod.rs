@@ -2,8 +2,10 @@
 //! bookkeeping and the emulated devices are here, so that they also work in a browser.
 
 pub(crate) mod catalog;
+mod checks;
 pub mod emulated;
 pub(crate) mod listing;
+pub(crate) mod logical;
 pub(crate) mod plan;
 mod provider;
 pub(crate) mod readout;

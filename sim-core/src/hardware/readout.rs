@@ -35,34 +35,6 @@ pub struct Readout {
 }
 
 impl Readout {
-    /// For `physical`, whose keys should hold its bits numbered `reported`. `None` if keys by qubit
-    /// lose one of those, because its qubit is measured again.
-    pub(super) fn new(key_order: KeyOrder, physical: &Circuit, reported: &[usize]) -> Option<Self> {
-        let mut last_into_bit = vec![None; physical.n_bits()];
-        let mut last_of_qubit = vec![0; physical.n_qubits()];
-        // Measurements of a qubit agree until something else acts on it.
-        let mut changes = vec![0; physical.n_qubits()];
-        for instruction in &physical.body {
-            match &instruction.op {
-                &Op::Measure { qubit, bit } => {
-                    last_of_qubit[qubit] = changes[qubit];
-                    last_into_bit[bit] = Some((qubit, changes[qubit]));
-                }
-                Op::Barrier { .. } => {}
-                op => op.qubits().iter().for_each(|&qubit| changes[qubit] += 1),
-            }
-        }
-        let source = |&bit: &usize| match last_into_bit[bit] {
-            None => Some(None),
-            Some(_) if key_order == KeyOrder::Bits => Some(Some(bit)),
-            Some((qubit, when)) => (last_of_qubit[qubit] == when).then_some(Some(qubit)),
-        };
-        let sources = reported.iter().map(source).collect::<Option<_>>()?;
-        let registers = physical.bit_registers.iter().filter(|register| register.size > 0);
-        let registers = registers.map(|register| (register.name.clone(), register.size)).collect();
-        Some(Self { key_order, sources, registers })
-    }
-
     /// Puts the registers of each key in the order of their declaration, which a reply need not keep.
     pub(super) fn order_registers(&self, measured: &mut Measured) {
         let given = &measured.registers;
@@ -101,6 +73,35 @@ impl Readout {
         }
         Ok(counts)
     }
+}
+
+/// [`Readout::sources`] for the bits of `physical` that are numbered `reported`. `None` if keys by
+/// qubit lose one of those, because its qubit is measured again.
+pub(super) fn sources(
+    key_order: KeyOrder,
+    physical: &Circuit,
+    reported: &[usize],
+) -> Option<Vec<Option<usize>>> {
+    let mut last_into_bit = vec![None; physical.n_bits()];
+    let mut last_of_qubit = vec![0; physical.n_qubits()];
+    // Measurements of a qubit agree until something else acts on it.
+    let mut changes = vec![0; physical.n_qubits()];
+    for instruction in &physical.body {
+        match &instruction.op {
+            &Op::Measure { qubit, bit } => {
+                last_of_qubit[qubit] = changes[qubit];
+                last_into_bit[bit] = Some((qubit, changes[qubit]));
+            }
+            Op::Barrier { .. } => {}
+            op => op.qubits().iter().for_each(|&qubit| changes[qubit] += 1),
+        }
+    }
+    let source = |&bit: &usize| match last_into_bit[bit] {
+        None => Some(None),
+        Some(_) if key_order == KeyOrder::Bits => Some(Some(bit)),
+        Some((qubit, when)) => (last_of_qubit[qubit] == when).then_some(Some(qubit)),
+    };
+    reported.iter().map(source).collect()
 }
 
 /// Each register's part of a key. The first register's is rightmost.

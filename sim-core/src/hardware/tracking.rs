@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::catalog::Login;
 use super::plan::read_sent;
 use super::readout::LOGICAL_KEYS;
 use super::{
@@ -215,7 +216,7 @@ impl Tracked {
         let mut measured = match self.submission() {
             Some(job @ Submission { seed: Some(seed), .. }) => {
                 let name = BackendName::Name(job.backend.clone());
-                let device = catalog::find(cx, Some(service), &name).await?;
+                let device = catalog::find(cx, Some(service), &name, Login::NotNeeded).await?;
                 let physical = read_sent(&job.submitted_circuit)?;
                 vec![emulated::run(cx, &device, &physical, job.shots, *seed)?]
             }

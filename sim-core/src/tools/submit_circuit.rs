@@ -1,7 +1,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::hardware::plan::{Fitting, Logical, Plan};
+use crate::hardware::catalog::Login;
+use crate::hardware::logical::Logical;
+use crate::hardware::plan::{Fitting, Plan};
 use crate::hardware::submission::{ROUTED, Sending};
 use crate::hardware::{BackendName, Service, Submission, catalog};
 use crate::{Bounded, Context, Effect, Failure, Seed, Tool, Toolset};
@@ -92,7 +94,7 @@ impl Tool for QiSubmitCircuit {
         };
         let logical = Logical::read(cx, "circuit", &mut self.circuit, &mut self.path).await?;
         let name = BackendName::Id(self.backend_type_id.0);
-        let device = catalog::find(cx, Some(Service::Qi), &name).await?;
+        let device = catalog::find(cx, Some(Service::Qi), &name, Login::Needed).await?;
         let plan = Plan::new(cx, &logical, device, fitting, self.number_of_shots.0).await?;
         self.send(cx, plan).await
     }
@@ -167,7 +169,7 @@ impl Tool for IbmSubmitCircuit {
             catalog::least_busy(cx, logical.circuit.n_qubits()).await?
         } else {
             let name = BackendName::Name(self.backend_name.clone());
-            catalog::find(cx, Some(Service::Ibm), &name).await?
+            catalog::find(cx, Some(Service::Ibm), &name, Login::Needed).await?
         };
         self.backend_name.clone_from(&device.name);
         let fitting = if self.transpile { Fitting::Route } else { Fitting::Decompose };

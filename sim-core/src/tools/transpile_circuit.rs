@@ -6,12 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use crate::hardware::catalog::Login;
 use crate::hardware::plan::{LAYOUT_SEED, fit, operation_counts};
-use crate::hardware::{BackendName, Service, catalog, emulated};
+use crate::hardware::{BackendName, Service, catalog};
 use crate::{Bounded, Context, Effect, Failure, Seed, Tool, Toolset};
-
-/// Qiskit's lists of basis gates hold these too.
-const NOT_GATES: [&str; 7] = ["measure", "reset", "barrier", "delay", "wait", "init", "if_else"];
 
 /// Fit a circuit to a chip: choose physical qubits, route around missing couplers, and write it in the
 /// chip's native gates. Name a `backend`, or give `basis_gates` and a `coupling_map`. Nothing is submitted.
@@ -161,29 +159,22 @@ impl TranspileCircuit {
             (_, Some(target)) => return Ok((target.clone(), false)),
             (Some(name), None) => name,
         };
-        let built_in = name.among(&emulated::devices());
-        let is_emulated = built_in.is_some();
-        let tuna = if is_emulated { None } else { catalog::published_tuna(name) };
+        let tuna = catalog::published_tuna(name);
+        // Someone who never logged in should not wait for a service to learn a known shape.
+        let login = if tuna.is_some() { Login::Needed } else { Login::NotNeeded };
         let ask = async {
-            let device = if let Some(device) = built_in {
-                device
-            } else {
-                // Someone who never logged in should not wait for a service to learn a known shape.
-                if tuna.is_some() {
-                    cx.host.provider(Service::Qi)?.check_login()?;
-                }
-                catalog::find(cx, None, name).await?
-            };
-            Ok((catalog::target(cx, &device).await?, device.name, device.service))
+            let device = catalog::find(cx, None, name, login).await?;
+            let target = catalog::target(cx, &device).await?;
+            Ok((target, device.is_emulated(), device.name, device.service))
         };
         let answer: Result<_, Failure> = ask.await;
-        let (target, name, service) = match (answer, tuna) {
+        let (target, is_emulated, name, service) = match (answer, tuna) {
             (Err(failure), Some((name, target))) if failure.code != "cancelled" => {
                 cx.warnings.push(format!(
                     "{name}'s gates and couplers are from the built-in table of 2026-10, not from \
                      the live list ({failure})."
                 ));
-                (target, name.to_owned(), Service::Qi)
+                (target, false, name.to_owned(), Service::Qi)
             }
             (answer, _) => answer?,
         };
@@ -201,8 +192,7 @@ impl TranspileCircuit {
             let problem = "missing; give them, or name a `backend` such as `Emulated Tuna-17`";
             return Err(Failure::argument("basis_gates", problem));
         };
-        let names = names.iter().filter(|name| !NOT_GATES.contains(&name.as_str()));
-        let gates = names.map(|name| table_name(name)).collect::<Result<_, _>>()?;
+        let gates = names.iter().map(|name| table_name(name)).collect();
         let named: Vec<usize> = match &self.coupling_map {
             Some(pairs) => pairs.concat(),
             None => self.initial_layout.clone().unwrap_or_default(),
@@ -222,12 +212,11 @@ impl TranspileCircuit {
     }
 }
 
-/// A gate's name in the table, from its name in any language and letter case.
-fn table_name(name: &str) -> Result<String, Failure> {
+/// A gate's name in the table, from its name in any language and letter case. The transpiler judges
+/// other words.
+fn table_name(name: &str) -> String {
     let gate = GATES.iter().find(|gate| {
         gate.names().chain(gate.name_in(Language::Cqasm)).any(|own| own.eq_ignore_ascii_case(name))
     });
-    gate.map(|gate| gate.name.to_owned()).ok_or_else(|| {
-        Failure::argument("basis_gates", format!("no gate `{name:.40}`; list_gates shows them"))
-    })
+    gate.map_or(name, |gate| gate.name).to_owned()
 }

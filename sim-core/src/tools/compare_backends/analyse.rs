@@ -11,8 +11,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::{BackendComparison, CompareBackends, ComparedJob, Judged, SHOWN, ideal};
-use crate::hardware::plan::Logical;
+use super::{BackendComparison, CompareBackends, ComparedJob, Judged, SHOWN, check_count, ideal};
+use crate::hardware::logical::Logical;
 use crate::hardware::tracking::Tracked;
 use crate::hardware::{JobId, JobProgress, JobResults, Service, Submission};
 use crate::record::{Record, RunId};
@@ -59,7 +59,7 @@ impl CompareBackends {
         for entrant in &mut entrants {
             entrant.update(cx).await?;
         }
-        self.jobs = Some(entrants.iter().map(Entrant::latest_record).collect());
+        self.jobs = Some(entrants.iter().map(|entrant| as_job(entrant.latest_record())).collect());
 
         let (mut jobs, mut plotted) = (Vec::new(), Vec::new());
         for Entrant { record, submission, read } in entrants {
@@ -73,6 +73,8 @@ impl CompareBackends {
                     job.shots = counts.values().sum();
                     job.judged = Some(judge(cx, &ideal, &counts, seed)?);
                     plotted.push((job.backend.clone(), counts.into_iter().collect()));
+                } else if job.message.is_empty() {
+                    job.message = "It gave no counts that fit the circuit's bits.".into();
                 }
             }
             for hash in record.manifest.circuit_sha256 {
@@ -105,6 +107,7 @@ impl CompareBackends {
         &self,
         cx: &mut Context<'_>,
     ) -> Result<(Vec<Entrant>, Vec<ComparedJob>), Failure> {
+        self.jobs.as_ref().map_or(Ok(()), |jobs| check_count("jobs", jobs.len()))?;
         let mut named = self.jobs.clone().unwrap_or_default();
         let mut unsubmitted = Vec::new();
         if let Some(run_id) = &self.run_id {
@@ -113,12 +116,12 @@ impl CompareBackends {
                 Ok(earlier) => {
                     for job in earlier.jobs {
                         match &job.submission_run_id {
-                            Some(run_id) => named.push(JobId::Ibm(run_id.to_string())),
+                            Some(run_id) => named.push(as_job(run_id)),
                             None => unsubmitted.push(job),
                         }
                     }
                 }
-                Err(_) => named.push(JobId::Ibm(run_id.to_string())),
+                Err(_) => named.push(as_job(run_id)),
             }
         }
         let mut entrants: Vec<Entrant> = Vec::new();
@@ -128,6 +131,7 @@ impl CompareBackends {
                 entrants.push(entrant);
             }
         }
+        check_count("jobs", entrants.len())?;
         Ok((entrants, unsubmitted))
     }
 }
@@ -166,10 +170,7 @@ impl Entrant {
     /// Asks for the results unless they are final, or this is a replay.
     async fn update(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
         if !cx.is_recording() || self.read.as_ref().is_some_and(|read| read.job.is_final) {
-            let run_id = self.read.as_ref().map(|read| read.run_id.clone());
-            let is_new = |run_id: &RunId| !cx.parents.contains(run_id);
-            let run_id = run_id.filter(is_new);
-            cx.parents.extend(run_id);
+            cx.add_parent(self.latest_record());
             return Ok(());
         }
         let run_id = Some(self.record.run_id.clone());
@@ -191,15 +192,21 @@ impl Entrant {
             Err(failure) => {
                 let Submission { job_id, backend, .. } = &self.submission;
                 cx.warnings.push(format!("Job {job_id} on {backend} could not be read: {failure}"));
+                cx.add_parent(&self.record.run_id);
                 None
             }
         };
         Ok(())
     }
 
-    fn latest_record(&self) -> JobId {
-        JobId::Ibm(self.read.as_ref().map_or(&self.record.run_id, |read| &read.run_id).to_string())
+    fn latest_record(&self) -> &RunId {
+        self.read.as_ref().map_or(&self.record.run_id, |read| &read.run_id)
     }
+}
+
+/// `jobs` holds run ids as it does IBM's job ids: as strings.
+fn as_job(run_id: &RunId) -> JobId {
+    JobId::Ibm(run_id.to_string())
 }
 
 /// Language, names, comments and barriers may differ.

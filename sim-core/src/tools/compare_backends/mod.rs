@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::QpuSeconds;
-use crate::hardware::plan::Logical;
+use crate::hardware::logical::Logical;
 use crate::hardware::readout::LOGICAL_KEYS;
 use crate::hardware::{BackendName, JobId, Service};
 use crate::record::RunId;
@@ -107,18 +107,6 @@ impl Tool for CompareBackends {
 
     async fn run(&mut self, cx: &mut Context<'_>) -> Result<Self::Output, Failure> {
         cx.limit_seconds(self.max_seconds)?;
-        let lengths = [
-            ("backends", self.backends.as_ref().map(Vec::len)),
-            ("jobs", self.jobs.as_ref().map(Vec::len)),
-        ];
-        for (name, length) in lengths {
-            if let Some(length) = length.filter(|length| !(1..=MAX_JOBS).contains(length)) {
-                return Err(Failure::argument(
-                    name,
-                    format!("give from 1 to {MAX_JOBS}, not {length}"),
-                ));
-            }
-        }
         let submits = self.circuit.is_some()
             || self.path.is_some()
             || self.backends.is_some()
@@ -155,6 +143,13 @@ impl BackendComparison {
             plot_png_path: None,
         }
     }
+}
+
+fn check_count(name: &str, count: usize) -> Result<(), Failure> {
+    if (1..=MAX_JOBS).contains(&count) {
+        return Ok(());
+    }
+    Err(Failure::argument(name, format!("give from 1 to {MAX_JOBS}, not {count}")))
 }
 
 /// The whole exact distribution, likeliest first.

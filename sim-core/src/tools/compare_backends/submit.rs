@@ -2,9 +2,11 @@
 
 use serde_json::json;
 
-use super::{BackendComparison, CompareBackends, ComparedJob, ideal};
+use super::{BackendComparison, CompareBackends, ComparedJob, check_count, ideal};
 use crate::bounded::MAX_EXACT;
-use crate::hardware::plan::{Fitting, Logical, Plan, operation_counts};
+use crate::hardware::catalog::Login;
+use crate::hardware::logical::Logical;
+use crate::hardware::plan::{Fitting, Plan, operation_counts};
 use crate::hardware::{Service, Submission, catalog};
 use crate::record::{RunId, sha256};
 use crate::table::step;
@@ -22,6 +24,7 @@ impl CompareBackends {
         cx.only_once("submit jobs")?;
         let missing = || Failure::argument("backends", "missing; the list tools give their names");
         let backends = self.backends.as_ref().ok_or_else(missing)?;
+        check_count("backends", backends.len())?;
         let logical = Logical::read(cx, "circuit", &mut self.circuit, &mut self.path).await?;
         let shots = self.shots.get_or_insert(Bounded(DEFAULT_SHOTS)).0;
         let seed = Context::seed(&mut self.seed)?;
@@ -29,7 +32,7 @@ impl CompareBackends {
         let mut plans: Vec<Plan> = Vec::new();
         for name in backends {
             let plan = async {
-                let device = catalog::find(cx, None, name).await?;
+                let device = catalog::find(cx, None, name, Login::Needed).await?;
                 if plans.iter().any(|plan| plan.device.name == device.name) {
                     return Err(Failure::argument("backends", "it is named twice"));
                 }

@@ -2,6 +2,7 @@
 
 mod corpus;
 mod csv;
+mod distances;
 mod estimates;
 mod pooling;
 
