@@ -189,6 +189,7 @@ pub(crate) async fn step<T: Tool>(
     let mut own = cx.for_step(T::NAME);
     let output = work(&mut request, &mut own).await?;
     cx.deeds.extend_from_slice(&own.deeds);
+    cx.warnings.extend_from_slice(&own.warnings);
     let finished = finish(&mut own, object(request)?, object(&output)?)?;
     let (run_id, _) = store(own, inputs, finished).await?;
     cx.parents.push(run_id.clone());

@@ -63,6 +63,11 @@ impl Device {
     pub fn is_emulated(&self) -> bool {
         self.kind == DeviceKind::Emulated
     }
+
+    /// Such a chip may still be operational: it takes jobs, and runs none.
+    pub fn is_paused(&self) -> bool {
+        self.service == Service::Ibm && self.status != "active"
+    }
 }
 
 pub(crate) fn emulated_at(service: Service) -> Vec<Device> {
@@ -127,8 +132,7 @@ pub(crate) async fn find(
 /// The working IBM chip with the shortest queue, among those that are large enough.
 pub(crate) async fn least_busy(cx: &Context<'_>, n_qubits: usize) -> Result<Device, Failure> {
     let fits = |device: &Device| {
-        // A paused chip is still operational: it takes jobs, and runs none.
-        let is_working = device.operational && device.status == "active";
+        let is_working = device.operational && !device.is_paused();
         is_working && device.kind == DeviceKind::Hardware && device.n_qubits >= n_qubits
     };
     let fitting = real_at(cx, Service::Ibm, Login::Needed).await?.into_iter().filter(fits);

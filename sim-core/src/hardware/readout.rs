@@ -38,6 +38,9 @@ impl Readout {
     /// Puts the registers of each key in the order of their declaration, which a reply need not keep.
     pub(super) fn order_registers(&self, measured: &mut Measured) {
         let given = &measured.registers;
+        if *given == self.registers {
+            return;
+        }
         let place = |register| given.iter().position(|other| other == register);
         let places: Option<Vec<_>> = self.registers.iter().map(place).collect();
         let Some(places) = places.filter(|places| places.len() == given.len()) else { return };
@@ -112,4 +115,26 @@ pub(crate) fn split<'k>(mut key: &'k str, registers: &[(String, usize)]) -> Opti
         Some(part)
     };
     registers.iter().map(take).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn registers_that_come_in_another_order_are_put_back() {
+        let [low, high] = [("low".to_owned(), 3), ("high".to_owned(), 2)];
+        let readout = Readout {
+            key_order: KeyOrder::Bits,
+            sources: (0..5).map(Some).collect(),
+            registers: vec![low.clone(), high.clone()],
+        };
+        let counts = |key: &str| BTreeMap::from([(key.to_owned(), 7)]);
+        let mut measured =
+            Measured { counts: counts("11001"), registers: vec![high, low], ..Measured::default() };
+        readout.order_registers(&mut measured);
+        assert_eq!(readout.logical_counts(&measured), Ok(counts("01110")));
+        measured.counts = counts("001110");
+        assert_eq!(readout.logical_counts(&measured), Err("001110"));
+    }
 }

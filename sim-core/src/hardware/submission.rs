@@ -202,6 +202,11 @@ impl Plan {
             };
             (job_id, None, message)
         };
+        if device.is_paused() {
+            let status = &device.status;
+            cx.warnings
+                .push(format!("The job waits until {backend} is active; it is in `{status}`."));
+        }
         if self.readout.is_none() {
             cx.warnings.push(format!(
                 "{backend} gives only each qubit's last outcome, so earlier ones are lost and there \

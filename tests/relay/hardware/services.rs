@@ -130,8 +130,9 @@ fn the_least_busy_chip_works_and_is_large_enough() {
     assert_eq!(user.call("ibm_submit_circuit", &wide(6))["backend"], "standin_heron");
     user.is_refused("ibm_submit_circuit", &wide(999), &["no working IBM backend has 999"]);
     let paused = merged(wide(1), &json!({ "backend_name": "standin_paused" }));
-    user.is_refused("ibm_submit_circuit", &paused, &["takes no work"]);
-    assert_eq!(ibm.jobs().len(), 2);
+    let waiting = user.call("ibm_submit_circuit", &paused);
+    assert_mentions(&waiting["warnings"].to_string(), &["waits until", "maintenance"]);
+    assert_eq!(ibm.jobs().len(), 3);
 
     let elsewhere = User::new().with_ibm(&ibm).results(&small);
     assert_eq!(elsewhere["results"][0]["counts"], json!({ "00001": 4096 }));
