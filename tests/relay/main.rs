@@ -16,6 +16,8 @@ mod journal;
 mod mcp;
 mod qec_cli;
 mod qec_corpus;
+mod qi;
+mod qi_login;
 mod random;
 mod random_tuna;
 mod reference;
