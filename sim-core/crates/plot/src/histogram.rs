@@ -23,7 +23,16 @@ pub struct Outcome<'a> {
 
 /// The 32 most frequent outcomes in order of key, then one bar for the rest of the `shots`.
 pub fn histogram(outcomes: &[Outcome], shots: u64, canvas: impl Into<Canvas>) -> String {
-    let Canvas { theme, width } = canvas.into();
+    bars(outcomes, shots, "shots", canvas.into())
+}
+
+/// How random values fell into at most 32 bins, in order of key. A bin's `exact` is its share of a fair source.
+pub fn spread(bins: &[Outcome], canvas: impl Into<Canvas>) -> String {
+    bars(bins, bins.iter().map(|bin| bin.count).sum(), "values", canvas.into())
+}
+
+/// `noun` says what was counted.
+fn bars(outcomes: &[Outcome], shots: u64, noun: &str, Canvas { theme, width }: Canvas) -> String {
     let mut shown = most_frequent(outcomes);
     let n_keyed = shown.len();
     let rest = shots.saturating_sub(shown.iter().map(|outcome| outcome.count).sum());
@@ -50,7 +59,7 @@ pub fn histogram(outcomes: &[Outcome], shots: u64, canvas: impl Into<Canvas>) ->
     let pitch = if bars.len() <= 8 { 32.0 } else { 22.0 };
     let bottom = MARGIN + pitch * bars.len() as f64;
     let name = format!(
-        "Histogram of {} shots over {} outcomes",
+        "Histogram of {} {noun} over {} outcomes",
         grouped(shots),
         grouped(outcomes.len() as u64)
     );
@@ -60,7 +69,7 @@ pub fn histogram(outcomes: &[Outcome], shots: u64, canvas: impl Into<Canvas>) ->
     for (row, bar) in bars.iter().enumerate() {
         let y = MARGIN + pitch * (row as f64 + 0.5);
         let half = pitch / 2.0 - 4.0;
-        svg.mark(&bar.readout(), |svg| {
+        svg.mark(&bar.readout(noun), |svg| {
             svg.text((left - MARGIN, y), Anchor::End, TEXT_SIZE, &bar.label).fill(Ink::Text);
             let ink = if row < n_keyed { Ink::Accent } else { Ink::Muted };
             svg.rect((left, y - half), (axis.x(bar.share) - left, 2.0 * half))
@@ -148,7 +157,7 @@ impl<'a> Bar<'a> {
         }
     }
 
-    fn readout(&self) -> String {
+    fn readout(&self, noun: &str) -> String {
         let (low, high) = (percent(self.interval.0), percent(self.interval.1));
         let exact = self
             .outcome
@@ -157,7 +166,7 @@ impl<'a> Bar<'a> {
             .unwrap_or_default();
         let key = elide(self.outcome.key, 200);
         format!(
-            "{key}: {} shots, {} (95% interval {low} to {high}){exact}",
+            "{key}: {} {noun}, {} (95% interval {low} to {high}){exact}",
             self.count, self.percentage
         )
     }

@@ -24,7 +24,7 @@ pub use bloch::bloch;
 pub use chip::coupling_map;
 pub use comparison::comparison;
 pub use diagram::{TooLarge, circuit};
-pub use histogram::{Outcome, histogram};
+pub use histogram::{Outcome, histogram, spread};
 pub use qsphere::qsphere;
 pub use rates::{RatePlot, RatePoint, RateSeries, rates};
 pub use text::{elide, grouped, percent};

@@ -1,12 +1,13 @@
 //! Places a chip's qubits from its couplers alone, since no service publishes positions.
 //!
 //! Classical scaling of the hop distances gives the rough shape, and stress majorisation evens it out. The result is
-//! turned until its couplers run along the lattice's own directions and its numbers read downwards.
+//! snapped to a square lattice if it lies on one, and turned until its couplers line up with the page and its
+//! numbers read downwards.
 
 use std::collections::VecDeque;
 use std::f64::consts::TAU;
 
-use num_complex::Complex64;
+use num_complex::{Complex, Complex64};
 
 /// The work grows with the square of the qubits, so a larger chip is laid out in rows.
 const MOST_RELAXED: usize = 1200;
@@ -43,9 +44,13 @@ impl Layout {
         }
         let length: f64 = pairs.iter().map(|&[a, b]| (places[a] - places[b]).norm()).sum();
         let unit = length / pairs.len() as f64;
+        for place in &mut places {
+            *place /= unit;
+        }
+        let places = on_square_lattice(&places, pairs).unwrap_or(places);
         let merit = |layout: &Self| ((scale(layout.size) * 2.0).round(), layout.reading_order());
         let turned = turns(&places, pairs).flat_map(|turn| {
-            let straight: Vec<_> = places.iter().map(|place| place * turn / unit).collect();
+            let straight: Vec<_> = places.iter().map(|place| place * turn).collect();
             [straight.iter().map(Complex64::conj).collect(), straight].map(Self::of)
         });
         turned
@@ -145,12 +150,41 @@ fn relax(places: &mut [Complex64], hops: &[Vec<f64>], falloff: i32, sweeps: usiz
     }
 }
 
+/// Large if the couplers point in `fold` evenly spaced directions; its phase is `fold` times their tilt.
+fn moment(places: &[Complex64], pairs: &[[usize; 2]], fold: u32) -> Complex64 {
+    let angles = pairs.iter().map(|&[a, b]| (places[a] - places[b]).arg());
+    angles.map(|angle| Complex64::cis(angle * f64::from(fold))).sum()
+}
+
+/// The places with each coupler one step along its nearest axis, if that closes every loop and no two qubits meet.
+fn on_square_lattice(places: &[Complex64], pairs: &[[usize; 2]]) -> Option<Vec<Complex64>> {
+    let level = Complex64::cis(-moment(places, pairs, 4).arg() / 4.0);
+    let step = |a: usize, b: usize| match (places[b] - places[a]) * level {
+        along if along.re.abs() > along.im.abs() => Complex::new(along.re.signum() as i32, 0),
+        along => Complex::new(0, along.im.signum() as i32),
+    };
+    let mut sites = vec![None; places.len()];
+    sites[0] = Some(Complex::ZERO);
+    let mut reached = vec![0];
+    while let Some(qubit) = reached.pop() {
+        for &[a, b] in pairs.iter().filter(|pair| pair.contains(&qubit)) {
+            let next = a + b - qubit;
+            let site = sites[qubit]? + step(qubit, next);
+            match sites[next] {
+                None if !sites.contains(&Some(site)) => reached.push(next),
+                known if known == Some(site) => {}
+                _ => return None,
+            }
+            sites[next] = Some(site);
+        }
+    }
+    let place = |site: Complex<i32>| Complex64::new(site.re.into(), site.im.into());
+    sites.into_iter().map(|site| site.map(place)).collect()
+}
+
 /// The rotations that line the couplers up with the page, for a square lattice or a hexagonal one.
 fn turns(places: &[Complex64], pairs: &[[usize; 2]]) -> impl Iterator<Item = Complex64> + use<> {
-    let moment = |fold: u32| -> Complex64 {
-        let angles = pairs.iter().map(|&[a, b]| (places[a] - places[b]).arg());
-        angles.map(|angle| Complex64::cis(angle * f64::from(fold))).sum()
-    };
+    let moment = |fold| moment(places, pairs, fold);
     let fold = if moment(6).norm() > moment(4).norm() { 6 } else { 4 };
     let tilt = moment(fold).arg();
     (0..2 * fold)

@@ -44,7 +44,7 @@ pub fn coupling_map(target: &Target, used: &[usize], canvas: impl Into<Canvas>) 
         let place = layout.places[qubit] * scale;
         (left + place.re, BORDER + place.im)
     };
-    let radius = (0.37 * scale).min(14.0);
+    let radius = (0.33 * scale).min(14.0);
 
     let live = couplers.iter().filter(|coupler| !coupler.is_dead());
     let n_dead = couplers.len() - live.clone().count();
