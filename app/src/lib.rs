@@ -13,6 +13,7 @@ mod arguments;
 mod circuit;
 mod editor;
 mod engine;
+mod hardware;
 mod journal;
 mod parts;
 mod qec;

@@ -6,7 +6,8 @@ use leptos::prelude::*;
 use sim_core::Failure;
 use sim_core::plot::grouped;
 use sim_core::record::RunId;
-use web_sys::HtmlInputElement;
+use wasm_bindgen::JsCast;
+use web_sys::{HtmlElement, HtmlInputElement};
 
 use crate::journal;
 
@@ -74,4 +75,75 @@ pub async fn read_file(file: &File) -> Result<String, Failure> {
     read_as_text(file)
         .await
         .map_err(|error| Failure::new("file_unreadable", format!("{}: {error}", file.name())))
+}
+
+pub fn element(id: &str) -> Option<HtmlElement> {
+    document().get_element_by_id(id)?.dyn_into().ok()
+}
+
+/// Scrolls to results if the page has one column, where they lie below the inputs, out of sight.
+pub fn reveal(id: &str) {
+    if let Some(outputs) = element(id).filter(|outputs| outputs.offset_left() < 100) {
+        outputs.scroll_into_view();
+    }
+}
+
+/// A table shows no more rows than this.
+pub const MOST_ROWS: usize = 500;
+
+pub fn warnings(warnings: &[String]) -> AnyView {
+    let notice = |warning: &String| view! { <p class="notice warn">{warning.clone()}</p> };
+    warnings.iter().take(MOST_ROWS).map(notice).collect_view().into_any()
+}
+
+/// A value and its label.
+pub type Choice = (String, String);
+
+#[component]
+pub fn Select(
+    #[prop(optional, into)] id: Option<&'static str>,
+    #[prop(into)] label: String,
+    #[prop(into)] choices: Signal<Vec<Choice>>,
+    #[prop(into)] chosen: Signal<String>,
+    #[prop(into)] on_choose: Callback<(String,)>,
+) -> impl IntoView {
+    // An open list would close if equal choices were drawn again.
+    let choices = Memo::new(move |_| choices.get());
+    let option = move |(value, label): Choice| {
+        view! { <option value=value.clone() prop:selected=move || *chosen.read() == value>{label}</option> }
+    };
+    let name = label.clone();
+    view! {
+        <label>
+            {label}
+            <select id=id name=name on:change:target=move |event| on_choose.run((event.target().value(),))>
+                {move || choices.get().into_iter().map(option).collect_view()}
+            </select>
+        </label>
+    }
+}
+
+/// A table of the first of `rows`. The first `labels` of its columns hold text, and the rest numbers.
+pub fn table(
+    id: Option<&'static str>,
+    (heads, labels): (Vec<String>, usize),
+    rows: impl ExactSizeIterator<Item = AnyView>,
+    (noun, note): (&str, &str),
+) -> AnyView {
+    let total = counted(rows.len() as u64, noun);
+    let count =
+        if rows.len() > MOST_ROWS { format!("The first {MOST_ROWS} of {total}") } else { total };
+    let head = |(column, name): (usize, String)| view! { <th scope="col" class:text={column < labels}>{name}</th> };
+    view! {
+        <div id=id>
+            <div class="table" tabindex="0" role="group" aria-label=count.clone()>
+                <table>
+                    <thead><tr>{heads.into_iter().enumerate().map(head).collect_view()}</tr></thead>
+                    <tbody>{rows.take(MOST_ROWS).collect_view()}</tbody>
+                </table>
+            </div>
+            <p class="hint">{format!("{count}. {note}")}</p>
+        </div>
+    }
+    .into_any()
 }

@@ -2,6 +2,7 @@
 
 use gloo_net::http::{Request, RequestBuilder, Response};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use sim_core::Failure;
 use sim_core::record::{Draft, RunId};
 
@@ -15,6 +16,13 @@ impl Relay {
         accepted(self.signed(Request::get("api/health")).send().await.map_err(lost)?)
             .await
             .map(drop)
+    }
+
+    /// Has the relay run a tool. Only it can reach a service, and it alone holds the credentials.
+    pub async fn call(&self, tool: &str, arguments: &Value) -> Result<Value, Failure> {
+        let request = self.signed(Request::post(&format!("api/tools/{tool}")));
+        let request = request.json(arguments).map_err(Failure::internal)?;
+        accepted(request.send().await.map_err(lost)?).await?.json().await.map_err(lost)
     }
 
     pub async fn run_ids(&self) -> Result<Vec<RunId>, Failure> {

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod editing;
+mod hardware;
 mod journal;
 mod page;
 mod qec;

@@ -8,10 +8,11 @@ mod toolbar;
 
 use leptos::prelude::*;
 
-pub use self::jobs::{AddGate, Inspect, OpenRun, Simulate, opens_runs_of};
+pub use self::jobs::{AddGate, Inspect, OpenRun, Outline, Simulate, opens_runs_of};
 use self::palette::Palette;
 use self::results::Results;
 use self::state::State;
+pub use self::state::document;
 use self::toolbar::Toolbar;
 use crate::editor::{Editor, Problems};
 use crate::parts::counted;
@@ -45,16 +46,8 @@ fn Diagram(state: State) -> impl IntoView {
     let stale = Memo::new(move |_| state.check.with(|check| check.error.is_some()));
     let diagram =
         Memo::new(move |_| state.outline.with(|outline| Some(outline.as_ref()?.diagram.clone())));
-    let summary = move || {
-        let outline = state.outline.get()?;
-        let (qubits, gates) =
-            (counted(outline.n_qubits as u64, "qubit"), counted(outline.gate_count as u64, "gate"));
-        Some(format!("{qubits}, {gates}, depth {}", outline.depth))
-    };
-    let figure = move || match diagram.get()? {
-        Ok(svg) => Some(view! { <div class="figure" inner_html=svg></div> }.into_any()),
-        Err(reason) => Some(view! { <p class="absent">"No diagram: " {reason} "."</p> }.into_any()),
-    };
+    let summary = move || Some(state.outline.get()?.summary());
+    let figure = move || diagram.get().map(diagram_view);
     view! {
         <section class="panel diagram" id="diagram" data-stale=move || stale.get().to_string()>
             <header>
@@ -68,5 +61,21 @@ fn Diagram(state: State) -> impl IntoView {
                 {figure}
             </div>
         </section>
+    }
+}
+
+/// An outline's diagram, or why it has none.
+pub fn diagram_view(diagram: Result<String, String>) -> AnyView {
+    match diagram {
+        Ok(svg) => view! { <div class="figure" inner_html=svg></div> }.into_any(),
+        Err(reason) => view! { <p class="absent">"No diagram: " {reason} "."</p> }.into_any(),
+    }
+}
+
+impl Outline {
+    pub fn summary(&self) -> String {
+        let (qubits, gates) =
+            (counted(self.n_qubits as u64, "qubit"), counted(self.gate_count as u64, "gate"));
+        format!("{qubits}, {gates}, depth {}", self.depth)
     }
 }

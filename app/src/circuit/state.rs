@@ -25,6 +25,11 @@ const CODE: Kind = Kind {
     highlight,
 };
 
+/// The editor's text, which the Hardware screen reads too, even before this screen is built.
+pub fn document() -> Document {
+    Document::new(&CODE, &presets()[0])
+}
+
 /// A result with the inputs that gave it.
 #[derive(Clone)]
 pub struct Shown {
@@ -62,7 +67,7 @@ pub struct State {
 impl State {
     pub fn start() -> Self {
         let state = Self {
-            document: Document::new(&CODE, &presets()[0]),
+            document: expect_context(),
             settings: RwSignal::default(),
             check: RwSignal::default(),
             outline: RwSignal::default(),

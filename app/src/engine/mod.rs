@@ -122,7 +122,8 @@ impl Engine {
         self.activity.set(None);
     }
 
-    async fn send<T: DeserializeOwned>(
+    /// Calls a tool or asks for a job by its name.
+    pub async fn send<T: DeserializeOwned>(
         self,
         name: &str,
         arguments: impl Serialize,

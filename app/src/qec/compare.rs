@@ -13,8 +13,9 @@ use super::filter::Filter;
 use super::jobs::{OpenRun, Run};
 use super::keys::{described, keys_of, names, rounds_key};
 use super::state::State;
-use super::widgets::{Checks, Errand, Select, rate_cells, run_choice, table};
+use super::widgets::{Checks, Errand, rate_cells, run_choice};
 use crate::engine::Engine;
+use crate::parts::{Select, table};
 use crate::shell::{Alert, Storage};
 
 #[derive(Clone, Copy)]
@@ -152,5 +153,5 @@ fn draw(Compared { comparisons, only_in_a, only_in_b }: &Compared) -> AnyView {
            for multiple comparisons.";
     let heads =
         ["Point", "Verdict", "Differs on", "A", "A's region", "B", "B's region"].map(str::to_owned);
-    table("qec-points", (heads.into(), 3), comparisons.iter().map(line), ("point", &note))
+    table(Some("qec-points"), (heads.into(), 3), comparisons.iter().map(line), ("point", &note))
 }

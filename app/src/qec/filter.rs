@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use sim_core::stats::Row;
 
 use super::keys::{Key, spelled};
-use super::widgets::{MOST_ROWS, Select};
+use crate::parts::{MOST_ROWS, Select};
 
 #[derive(Clone, Copy)]
 pub struct Filter {

@@ -9,7 +9,8 @@ use sim_core::tools::{Fit, Fitted};
 
 use super::keys::{described, first_of, keys_of, names, rounds_key, separating};
 use super::state::State;
-use super::widgets::{Checks, Errand, Select, plain, table};
+use super::widgets::{Checks, Errand, plain};
+use crate::parts::{Select, table};
 use crate::shell::Storage;
 
 /// What the user chose. Whatever is open, or does not suit the rows, is chosen from the rows.
@@ -84,7 +85,7 @@ fn draw(Fitted { groups }: &Fitted) -> AnyView {
     let heads =
         ["Group", "Λ", "95% interval", "Λ by likelihood", "Likelihood region"].map(str::to_owned);
     let note = "The interval reflects only the scatter about the line; the region reflects only shot noise.";
-    table("qec-lambdas", (heads.into(), 1), groups.iter().map(line), ("group", note))
+    table(Some("qec-lambdas"), (heads.into(), 1), groups.iter().map(line), ("group", note))
 }
 
 fn line(group: &Group) -> AnyView {

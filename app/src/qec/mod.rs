@@ -54,7 +54,7 @@ fn QecScreen() -> impl IntoView {
                 on:click=move |_| state.run()>"Run campaign"</button>
         </div>
         <div id="qec-notice">{notice}</div>
-        <div class="qec">
+        <div class="bench">
             <div><Circuits state /><Settings state /></div>
             <div id="qec-outputs">
                 <Results state />

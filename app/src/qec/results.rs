@@ -19,8 +19,8 @@ use super::filter::Filter;
 use super::jobs::Run;
 use super::keys::{Key, described, first_of, keys_of, names, rounds_key, spelled};
 use super::state::State;
-use super::widgets::{Select, plain, rate_cells, run_choice, table, warnings};
-use crate::parts::{RunLink, elapsed, page_width};
+use super::widgets::{plain, rate_cells, run_choice};
+use crate::parts::{RunLink, Select, elapsed, page_width, table, warnings};
 use crate::shell::{Alert, Storage};
 
 /// In pixels, as in the style sheet: the padding on both sides, the inputs' column, and the page that has room for it.
@@ -187,5 +187,5 @@ fn row_table(rows: &[Row], keys: &[Key]) -> AnyView {
     let rate: &[_] = if has_discards { &["Discards", "Per kept shot"] } else { &["Per shot"] };
     let counts = [&["Shots", "Errors"], rate, &["Likelihood region"]].concat();
     let heads = columns.iter().cloned().chain(counts.into_iter().map(str::to_owned)).collect();
-    table("qec-rows", (heads, columns.len()), rows.iter().map(line), ("row", &common))
+    table(Some("qec-rows"), (heads, columns.len()), rows.iter().map(line), ("row", &common))
 }

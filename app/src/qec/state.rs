@@ -8,8 +8,6 @@ use leptos::task::spawn_local;
 use sim_core::stats::Row;
 use sim_core::tools::{InspectCircuit, Inspection, ListedRecord};
 use sim_core::{Ceiling, Ceilings, Failure};
-use wasm_bindgen::JsCast;
-use web_sys::HtmlElement;
 
 use super::SCREEN;
 use super::form::{Field, Form};
@@ -17,7 +15,7 @@ use super::jobs::{Collect, Generate, Import, ListRuns, OpenRun, Run};
 use super::widgets::Errand;
 use crate::editor::{Check, Document, Kind};
 use crate::engine::Engine;
-use crate::parts::read_file;
+use crate::parts::{element, read_file, reveal};
 use crate::shell::{Session, Storage};
 
 const STIM: Kind = Kind {
@@ -115,7 +113,7 @@ impl State {
             let has_shots = rows.iter().any(|row| row.shots > 0);
             if has_shots && self.live.write().replace(rows.into()).is_none() {
                 self.shown.set(None);
-                reveal_results();
+                reveal("qec-outputs");
             }
         };
         self.live.set(None);
@@ -189,7 +187,7 @@ impl State {
             Ok(Some(run)) => {
                 self.show(run);
                 self.session.journal_grew.notify();
-                reveal_results();
+                reveal("qec-outputs");
             }
             Ok(None) => {}
             Err(failure) => self.notice.set(Some(("Nothing was imported", failure))),
@@ -231,16 +229,5 @@ impl State {
         self.notice.set(None);
         self.refusal.set(None);
         self.check.set(Check::default());
-    }
-}
-
-fn element(id: &str) -> Option<HtmlElement> {
-    document().get_element_by_id(id)?.dyn_into().ok()
-}
-
-/// In one column the results lie below the inputs, out of sight.
-fn reveal_results() {
-    if let Some(outputs) = element("qec-outputs").filter(|outputs| outputs.offset_left() < 100) {
-        outputs.scroll_into_view();
     }
 }

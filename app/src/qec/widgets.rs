@@ -10,11 +10,8 @@ use sim_core::{Failure, Recorded, Tool};
 
 use crate::engine::{Engine, Progress};
 use crate::journal::local_time;
-use crate::parts::{RunLink, counted};
+use crate::parts::{Choice, RunLink, warnings};
 use crate::shell::Alert;
-
-/// A table shows no more rows than this.
-pub const MOST_ROWS: usize = 500;
 
 /// A tool's result and the milliseconds that it took.
 type Timed<T> = Result<(Arc<Recorded<T>>, f64), Failure>;
@@ -79,14 +76,6 @@ impl<I: Clone + PartialEq + Send + Sync, T: Send + Sync> Errand<I, T> {
     }
 }
 
-pub fn warnings(warnings: &[String]) -> AnyView {
-    let notice = |warning: &String| view! { <p class="notice warn">{warning.clone()}</p> };
-    warnings.iter().take(MOST_ROWS).map(notice).collect_view().into_any()
-}
-
-/// A value and its label.
-pub type Choice = (String, String);
-
 pub fn plain(names: Vec<String>) -> impl Iterator<Item = Choice> {
     names.into_iter().map(|name| (name.clone(), name))
 }
@@ -98,30 +87,6 @@ pub fn run_choice(record: &ListedRecord) -> Choice {
         (record.run_id.to_string(), local_time(&record.created_at).unwrap_or_default());
     let label = format!("{kind} {}, {time}", run_id.rsplit('-').next().unwrap_or_default());
     (run_id, label)
-}
-
-#[component]
-pub fn Select(
-    #[prop(optional, into)] id: Option<&'static str>,
-    #[prop(into)] label: String,
-    #[prop(into)] choices: Signal<Vec<Choice>>,
-    #[prop(into)] chosen: Signal<String>,
-    #[prop(into)] on_choose: Callback<(String,)>,
-) -> impl IntoView {
-    // An open list would close if equal choices were drawn again.
-    let choices = Memo::new(move |_| choices.get());
-    let option = move |(value, label): Choice| {
-        view! { <option value=value.clone() prop:selected=move || *chosen.read() == value>{label}</option> }
-    };
-    let name = label.clone();
-    view! {
-        <label>
-            {label}
-            <select id=id name=name on:change:target=move |event| on_choose.run((event.target().value(),))>
-                {move || choices.get().into_iter().map(option).collect_view()}
-            </select>
-        </label>
-    }
 }
 
 /// A checkbox for each name.
@@ -156,31 +121,6 @@ pub fn Checks(
             {move || names.get().into_iter().map(check).collect_view()}
         </fieldset>
     }
-}
-
-/// A table of the first of `rows`. The first `labels` of its columns hold text, and the rest numbers.
-pub fn table(
-    id: &'static str,
-    (heads, labels): (Vec<String>, usize),
-    rows: impl ExactSizeIterator<Item = AnyView>,
-    (noun, note): (&str, &str),
-) -> AnyView {
-    let total = counted(rows.len() as u64, noun);
-    let count =
-        if rows.len() > MOST_ROWS { format!("The first {MOST_ROWS} of {total}") } else { total };
-    let head = |(column, name): (usize, String)| view! { <th scope="col" class:text={column < labels}>{name}</th> };
-    view! {
-        <div id=id>
-            <div class="table" tabindex="0" role="group" aria-label=count.clone()>
-                <table>
-                    <thead><tr>{heads.into_iter().enumerate().map(head).collect_view()}</tr></thead>
-                    <tbody>{rows.take(MOST_ROWS).collect_view()}</tbody>
-                </table>
-            </div>
-            <p class="hint">{format!("{count}. {note}")}</p>
-        </div>
-    }
-    .into_any()
 }
 
 /// Two cells: a rate and its likelihood region.

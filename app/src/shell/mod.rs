@@ -10,7 +10,7 @@ use sim_core::Failure;
 use self::relay_mark::RelayMark;
 pub(crate) use self::session::{Session, Storage};
 use self::theme::ThemeSwitch;
-use crate::{circuit, journal, qec};
+use crate::{circuit, hardware, journal, qec};
 
 /// A screen, reached at `#slug`, or at `#slug/subject` to open something in it.
 pub(crate) struct Screen {
@@ -20,7 +20,7 @@ pub(crate) struct Screen {
 }
 
 /// The first is the page's home.
-const SCREENS: &[Screen] = &[circuit::SCREEN, qec::SCREEN, journal::SCREEN];
+const SCREENS: &[Screen] = &[circuit::SCREEN, qec::SCREEN, hardware::SCREEN, journal::SCREEN];
 
 impl Screen {
     pub fn link(&self, subject: impl std::fmt::Display) -> String {
@@ -32,6 +32,7 @@ impl Screen {
 pub fn Shell() -> impl IntoView {
     let session = Session::start();
     provide_context(session);
+    provide_context(circuit::document());
     let link = move |screen: &'static Screen| {
         let current = move || session.shows(screen).then_some("page");
         view! { <a href=format!("#{}", screen.slug) aria-current=current>{screen.title}</a> }

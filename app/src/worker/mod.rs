@@ -20,7 +20,7 @@ use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 use self::host::BrowserHost;
 pub(crate) use self::link::Link;
 use crate::relay::Relay;
-use crate::{circuit, journal, qec};
+use crate::{circuit, hardware, journal, qec};
 
 const PROGRESS_INTERVAL_MS: f64 = 100.0;
 
@@ -92,6 +92,7 @@ async fn perform(Request { name, arguments, relay }: Request) -> Result<Value, F
         circuit::AddGate,
         circuit::Simulate,
         circuit::OpenRun,
+        hardware::FitTo,
         journal::OpenRecord,
         qec::Collect,
         qec::Generate,

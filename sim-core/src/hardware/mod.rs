@@ -14,6 +14,7 @@ pub(crate) mod tracking;
 
 pub use catalog::BackendName;
 pub use listing::{BackendInfo, BackendSource, Backends, ServiceError};
+pub use plan::LAYOUT_SEED;
 pub use provider::*;
 pub use readout::Readout;
 pub use submission::{JobId, Submission};

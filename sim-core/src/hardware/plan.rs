@@ -12,7 +12,7 @@ use super::{Device, DeviceKind, KeyOrder, Readout, Service, catalog, checks, emu
 use crate::{Context, Failure};
 
 /// The transpiler's seed, unless a caller of `transpile_circuit` gives one.
-pub(crate) const LAYOUT_SEED: u64 = 0;
+pub const LAYOUT_SEED: u64 = 0;
 
 const PAUSE_LOST: &str = "transpiling would drop this pause, which matters on a chip; remove it or, \
     for a Tuna chip, write the circuit in cQASM with native gates on coupled qubits, one register \

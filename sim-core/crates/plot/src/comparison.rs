@@ -18,6 +18,9 @@ const LEGEND_PITCH: f64 = 18.0;
 const MOST_BARS: usize = 48;
 const INKS: [Ink; 5] = [Ink::Accent, Ink::Contrast, Ink::Green, Ink::Pink, Ink::Muted];
 
+/// The key for shots whose outcomes are not given. They are counted with the rest.
+pub const UNLISTED: &str = "other";
+
 /// The outcomes that are likeliest, in theory or on any backend, in order of key, then one group for the rest.
 ///
 /// `ideal` gives probabilities by key, and `measured` each backend's name with all its counts by key.
@@ -65,7 +68,7 @@ pub fn comparison(
         };
         let key = elide(key, 200);
         svg.mark(&format!("{key}, ideal: {}", percent(group.ideal)), |svg| {
-            draw(svg, 0, group.ideal)
+            draw(svg, 0, group.ideal);
         });
         for (index, (&count, &shots)) in group.counts.iter().zip(&totals).enumerate() {
             let (share, (low, high)) = estimate(count, shots);
@@ -113,6 +116,7 @@ fn groups<'a>(
             by_key.entry(key).or_insert_with(|| empty.clone()).counts[index] += count;
         }
     }
+    by_key.remove(UNLISTED);
     let weight = |group: &Group| {
         let shares =
             group.counts.iter().zip(totals).map(|(&n, &shots)| n as f64 / shots.max(1) as f64);
@@ -132,7 +136,7 @@ fn groups<'a>(
     }
     let n_keyed = groups.len();
     if weight(&rest) > 1e-9 {
-        groups.push(("other", rest));
+        groups.push((UNLISTED, rest));
     }
     (groups, n_keyed)
 }

@@ -22,7 +22,7 @@ mod theme;
 pub use amplitudes::{MOST_DISCS, amplitudes};
 pub use bloch::bloch;
 pub use chip::coupling_map;
-pub use comparison::comparison;
+pub use comparison::{UNLISTED, comparison};
 pub use diagram::{TooLarge, circuit};
 pub use histogram::{Outcome, histogram, spread};
 pub use qsphere::qsphere;

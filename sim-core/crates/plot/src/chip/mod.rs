@@ -174,7 +174,7 @@ fn draw_coupler(
             svg.mark(&format!("{name}; gate error {}", error_text(coupler.error)), |svg| {
                 svg.line(from, to).stroke(Ink::Muted, thickness + 1.5);
                 svg.line(from, to).set("stroke", colour(shade)).number("stroke-width", thickness);
-            })
+            });
         }
         None => svg.mark(&name, |svg| {
             svg.line(from, to).stroke(Ink::Muted, thickness.min(2.5));
