@@ -107,14 +107,14 @@ pub(crate) async fn find(
     let likely = name.services();
     let services =
         if service.is_some() && !likely.is_empty() { service.as_slice() } else { likely };
-    let mut unasked = String::new();
+    let mut unasked = Vec::new();
     for &service in services {
         match real_at(cx, service, login).await {
             Ok(devices) => known.extend(devices),
             Err(failure) if services.len() == 1 || failure.code == "cancelled" => {
                 return Err(failure);
             }
-            Err(failure) => unasked += &format!(". {} did not tell: {failure}", service.name()),
+            Err(failure) => unasked.push(format!(". Not searched: {failure}")),
         }
         if let Some(device) = name.among(&known) {
             return Ok(device);
@@ -125,7 +125,8 @@ pub(crate) async fn find(
         None => device.name.clone(),
     };
     let known: Vec<_> = known.iter().map(describe).collect();
-    let message = format!("no backend `{name:.80}`; there are {}{unasked}", known.join(", "));
+    let message =
+        format!("no backend `{name:.80}`; there are {}{}", known.join(", "), unasked.concat());
     Err(Failure::new("unknown_backend", message))
 }
 

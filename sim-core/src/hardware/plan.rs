@@ -70,7 +70,8 @@ impl Plan {
         let Transpiled { circuit: fitted, initial_layout, final_layout, swaps } =
             if is_verbatim || fitting == Fitting::Verify {
                 verified()?;
-                let (circuit, same) = (logical.circuit.clone(), Vec::from_iter(0..circuit_qubits));
+                let (circuit, same) =
+                    (logical.circuit.clone(), (0..circuit_qubits).collect::<Vec<_>>());
                 Transpiled { circuit, initial_layout: same.clone(), final_layout: same, swaps: 0 }
             } else {
                 let layout = if fitting == Fitting::Route { Layout::Choose } else { Layout::Keep };

@@ -65,7 +65,7 @@ impl Readout {
             let digit = |source: &Option<usize>| {
                 let Some(source) = *source else { return Some('0') };
                 let digit = match self.key_order {
-                    KeyOrder::QubitsLeftmostFirst => key.bytes().nth(source),
+                    KeyOrder::QubitsLeftmostFirst => key.as_bytes().get(source).copied(),
                     KeyOrder::Bits | KeyOrder::Qubits => key.bytes().nth_back(source),
                 };
                 digit.map(char::from).filter(|digit| matches!(digit, '0' | '1'))

@@ -224,7 +224,9 @@ impl Tracked {
         };
         if let Some(readout) = self.submission().and_then(|submission| submission.readout.as_ref())
         {
-            measured.iter_mut().for_each(|one| readout.order_registers(one));
+            for one in &mut measured {
+                readout.order_registers(one);
+            }
         }
         Ok(measured)
     }

@@ -12,7 +12,7 @@ const MAX_NAME: usize = 255;
 
 /// Submit a circuit to Quantum Inspire, or to an emulated Tuna chip (ids 9009 and 9017), and return at
 /// once with the job's id. Qubits, gates, couplers, shots and the backend's status are checked first.
-/// A chip allows 3 queued jobs, and QuTech may reuse what is uploaded.
+/// A chip allows 3 queued jobs, and the service may reuse what is uploaded.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct QiSubmitCircuit {

@@ -3,8 +3,9 @@
 //! Both measures need only the outcomes that were seen: with shares p and ideal chances q, the total
 //! variation distance is 1 − Σ min(p, q) and the Hellinger fidelity is (Σ √(pq))².
 //!
-//! Finite shots make even a perfect device look imperfect. The bootstrap shows a part of that bias,
-//! and samples of the ideal distribution show all of it for a perfect device; an interval uses both.
+//! Finite shots make even a perfect device look imperfect. Resampling shows only a part of that bias.
+//! But an outcome adds most to it where p = q, so a perfect device's bias is about the most there can
+//! be, and an interval allows for the larger of the two.
 
 use rand::SeedableRng;
 use rand_distr::{Binomial, Distribution};
@@ -47,7 +48,9 @@ pub fn distances(
     let perfect = Urn::new(ideal.iter().map(|&chance| ((chance * GRAIN).round() as u64, chance)));
     let shots = measured.sums[seen.len()];
     let mut overlap = Overlap::new(shots);
-    seen.iter().for_each(|&(count, chance)| overlap.add(count, chance));
+    for &(count, chance) in seen {
+        overlap.add(count, chance);
+    }
 
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
     let (mut resampled, mut flawless) = (Vec::new(), Vec::new());
@@ -65,7 +68,7 @@ pub fn distances(
         let value = overlap.losses()[measure];
         let [again, floor] = [&resampled, &flawless].map(|runs| Spread::of(runs, measure));
         let bias = again.mean - value;
-        let low = value - (again.high - again.mean).max(unseen) - bias.max(0.0);
+        let low = value - (again.high - again.mean).max(unseen) - bias.max(floor.mean);
         let high = value + (again.mean - again.low).max(unseen) - bias.min(0.0);
         let could_be_perfect = value <= floor.high + 1e-9;
         let low = if could_be_perfect { 0.0 } else { low.clamp(0.0, value) };

@@ -90,7 +90,7 @@ impl CompareBackends {
         let pending = jobs.iter().filter(|job| !job.is_final).count();
         let (judged, total) = (plotted.len(), jobs.len());
         let message = format!(
-            "Of {total} jobs, {judged} are judged, {pending} are pending and {} ended with no counts to judge.",
+            "Judged: {judged}. Pending: {pending}. Ended with no counts to judge: {}.",
             total - judged - pending,
         );
         let status = if pending == 0 { "COMPLETED" } else { "PENDING" };
@@ -265,7 +265,7 @@ fn fill_manifest(cx: &mut Context, seed: u64) {
     cx.manifest.estimator =
         "measured shares against the exact ideal distribution, with no error mitigation".into();
     cx.manifest.ci_method = "95% bootstrap: the resamples' spread about the estimate, widened by \
-        their bias, and out to the ideal value where a perfect device could have given the estimate"
+        their bias or a perfect device's if that is larger, and out to the ideal value where a perfect device could have given the estimate"
         .into();
     cx.manifest.notes.push(BIAS_NOTE.into());
     cx.manifest.add_units(&[("logical_counts", "shots"), ("ideal", "probability")]);

@@ -47,18 +47,19 @@ fn a_perfect_device_shows_the_mean_deviation_of_its_shots() {
 
 #[test]
 fn intervals_hold_the_true_distance_despite_the_bias() {
-    let ideal = [1.0 / 16.0; 16];
-    for (tilt, truth) in [(0.5, 0.0), (0.6, 0.1), (0.8, 0.3)] {
-        let covered = (0..40).filter(|&seed| {
-            let (mut random, mut counts) = (Xoshiro256PlusPlus::seed_from_u64(seed), [0; 16]);
-            for _ in 0..300 {
-                counts[8 * usize::from(random.random_bool(tilt)) + random.random_range(0..8)] += 1;
+    for (size, tilt, truth) in [(16, 0.5, 0.0), (16, 0.6, 0.1), (16, 0.8, 0.3), (128, 0.9, 0.4)] {
+        let (ideal, half) = (vec![1.0 / size as f64; size], size / 2);
+        let covered = (0..20).filter(|&seed| {
+            let (mut random, mut counts) = (Xoshiro256PlusPlus::seed_from_u64(seed), vec![0; size]);
+            for _ in 0..100 {
+                counts[half * usize::from(random.random_bool(tilt))
+                    + random.random_range(0..half)] += 1;
             }
             let [low, high] = judge(&ideal, &counts, seed + 100).total_variation_interval;
             (low..=high).contains(&truth)
         });
         let covered = covered.count();
-        assert!(covered >= 35, "{covered} of 40 intervals hold {truth}");
+        assert!(covered >= 18, "{covered} of 20 intervals hold {truth}");
     }
 }
 
