@@ -23,14 +23,16 @@ pub(crate) fn as_fraction_of_pi(
     times: &str,
 ) -> Option<String> {
     let size = radians.abs();
-    let (n, d) = (1..=12).chain((4..=10).map(|k| 1 << k)).map(f64::from).find_map(|d| {
-        let n = (size / PI * d).round();
-        ((1.0..=32.0).contains(&n) && (n * PI / d - size).abs() <= tolerance * size)
+    let half_turns = size / PI;
+    let (n, d) = (1..=12).chain((4..=10).map(|k| 1 << k)).find_map(|d: u32| {
+        let n = (half_turns * f64::from(d) + 0.5) as u32;
+        ((1..=32).contains(&n)
+            && (f64::from(n) * PI / f64::from(d) - size).abs() <= tolerance * size)
             .then_some((n, d))
     })?;
     let sign = if radians < 0.0 { "-" } else { "" };
-    let above = if n > 1.0 { format!("{n}{times}") } else { String::new() };
-    let below = if d > 1.0 { format!("/{d}") } else { String::new() };
+    let above = if n > 1 { format!("{n}{times}") } else { String::new() };
+    let below = if d > 1 { format!("/{d}") } else { String::new() };
     Some(format!("{sign}{above}{pi}{below}"))
 }
 

@@ -18,7 +18,7 @@ pub struct Block {
 
 /// Each block comes after all those that it must follow.
 pub struct Blocks {
-    pub blocks: Vec<Block>,
+    pub list: Vec<Block>,
     pub n_wires: usize,
     /// Block by block, then the turns that end the wires.
     steps: Vec<Step>,
@@ -30,7 +30,7 @@ impl Blocks {
         let mut whole = Self::new(steps, n_wires);
         for _ in 0..ROUNDS {
             let mut shorter = Vec::new();
-            for (index, block) in whole.blocks.iter().enumerate() {
+            for (index, block) in whole.list.iter().enumerate() {
                 meter.tick(index)?;
                 shorter.extend(whole.shorter(block).map(|kak| (index, kak)));
             }
@@ -38,7 +38,7 @@ impl Blocks {
                 break;
             }
             let (mut wires, mut shorter) = (Wires::new(n_wires), shorter.iter().peekable());
-            for (index, block) in whole.blocks.iter().enumerate() {
+            for (index, block) in whole.list.iter().enumerate() {
                 match (shorter.next_if(|(at, _)| *at == index), whole.pair(block)) {
                     (Some((_, kak)), Some(pair)) => kak.write(pair, &mut wires),
                     _ => whole.of(block).iter().for_each(|step| wires.push(step.clone())),
@@ -93,11 +93,19 @@ impl Blocks {
             sorted[range.end] = step;
             range.end += 1;
         }
-        Self { blocks, n_wires, steps: sorted }
+        Self { list: blocks, n_wires, steps: sorted }
     }
 
-    pub fn steps(&self) -> impl Iterator<Item = &Step> {
-        self.steps.iter()
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    pub fn czs(&self) -> usize {
+        self.list.iter().map(|block| block.czs).sum()
+    }
+
+    pub fn renumber(&mut self, place: impl Fn(usize) -> usize) {
+        self.steps.iter_mut().for_each(|step| *step = step.moved(&place));
     }
 
     pub fn of(&self, block: &Block) -> &[Step] {
@@ -115,7 +123,7 @@ impl Blocks {
 
     /// The turns that come after all blocks.
     pub fn tail(&self) -> &[Step] {
-        &self.steps[self.blocks.last().map_or(0, |block| block.steps.end)..]
+        &self.steps[self.list.last().map_or(0, |block| block.steps.end)..]
     }
 
     fn shorter(&self, block: &Block) -> Option<Kak> {

@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 
 use ketlab_circuit::Target;
 
+use crate::graph::components;
 use crate::{Error, MAX_CHIP_QUBITS};
 
 /// The length of a link of median quality.
@@ -112,23 +113,6 @@ impl Chip {
     }
 
     pub fn islands(&self) -> Vec<Vec<usize>> {
-        components(self.size(), &|qubit| self.links[qubit].iter().map(|link| link.to).collect())
+        components(&self.links, |link| link.to)
     }
-}
-
-/// The connected parts of a graph, largest first.
-pub fn components(size: usize, neighbours: &dyn Fn(usize) -> Vec<usize>) -> Vec<Vec<usize>> {
-    let (mut parts, mut is_seen) = (Vec::new(), vec![false; size]);
-    for root in 0..size {
-        let (mut part, mut open) = (Vec::new(), vec![root]);
-        while let Some(node) = open.pop() {
-            if !std::mem::replace(&mut is_seen[node], true) {
-                part.push(node);
-                open.extend(neighbours(node));
-            }
-        }
-        parts.extend((!part.is_empty()).then_some(part));
-    }
-    parts.sort_by_key(|part| Reverse(part.len()));
-    parts
 }

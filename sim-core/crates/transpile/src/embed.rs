@@ -2,11 +2,18 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::blocks::Blocks;
 use crate::chip::Chip;
+use crate::graph::hops;
+use crate::lower::Measurement;
 use crate::wires::Step;
+use crate::{Error, Meter};
 
 /// No wire, or no physical qubit.
 pub const NOWHERE: usize = usize::MAX;
+
+/// From this many wires on, the search gains by knowing distances.
+const FAR: usize = 7;
 
 /// What a circuit asks of the qubits that its wires are put on.
 pub struct Demand {
@@ -21,11 +28,11 @@ pub struct Demand {
 }
 
 impl Demand {
-    /// `read` are the wires that are measured after `steps`.
-    pub fn new(steps: &mut dyn Iterator<Item = &Step>, read: &[usize], n_wires: usize) -> Self {
+    pub fn new(blocks: &Blocks, read: &[Measurement]) -> Self {
+        let n_wires = blocks.n_wires;
         let (mut partners, mut uses) = (vec![Vec::new(); n_wires], vec![[0.0; 2]; n_wires]);
         let mut places = FxHashMap::default();
-        for step in steps {
+        for step in blocks.steps() {
             match *step {
                 Step::Turn(wire, _) => uses[wire][0] += 1.0,
                 Step::Measure { wire, .. } | Step::Reset(wire) => uses[wire][1] += 1.0,
@@ -44,9 +51,11 @@ impl Demand {
                 }
             }
         }
-        read.iter().for_each(|&wire| uses[wire][1] += 1.0);
+        for &(wire, _) in read {
+            uses[wire][1] += 1.0;
+        }
         let (order, mut loners): (Vec<_>, Vec<_>) = (0..n_wires)
-            .filter(|&wire| !partners[wire].is_empty() || uses[wire] != [0.0; 2])
+            .filter(|&wire| !partners[wire].is_empty() || uses[wire][0] + uses[wire][1] > 0.0)
             .partition(|&wire| !partners[wire].is_empty());
         // A circuit that measures nothing is likely to have all its qubits read.
         if read.is_empty() {
@@ -94,6 +103,19 @@ impl Demand {
         costs.sum()
     }
 
+    /// Gives each wire in use that has no partner the best qubit left.
+    pub fn with_loners(&self, mut places: Vec<usize>, chip: &Chip) -> Vec<usize> {
+        let mut wire_on = wires_on(&places, chip.size());
+        for &wire in &self.loners {
+            let cost = |qubit: usize| self.own_cost(wire, qubit, chip);
+            let free = (0..chip.size()).filter(|&qubit| wire_on[qubit] == NOWHERE);
+            places[wire] =
+                free.min_by(|&a, &b| cost(a).total_cmp(&cost(b))).expect("the wires fit");
+            wire_on[places[wire]] = wire;
+        }
+        places
+    }
+
     /// For each place in `order`, a cost that the wires from there on cannot go below.
     fn floors(&self, chip: &Chip) -> Vec<f64> {
         let least = |costs: &mut dyn Iterator<Item = f64>| costs.fold(f64::INFINITY, f64::min);
@@ -112,11 +134,16 @@ impl Demand {
     }
 
     /// The cheapest qubits found for the wires with partners, if they cost less than `bound`.
-    pub fn embed(&self, chip: &Chip, mut bound: f64) -> Option<Vec<usize>> {
+    pub fn embed(
+        &self,
+        chip: &Chip,
+        mut bound: f64,
+        meter: Meter,
+    ) -> Result<Option<Vec<usize>>, Error> {
         let (floors, mut best) = (self.floors(chip), None);
         let mut places = vec![NOWHERE; self.partners.len()];
         if self.order.is_empty() {
-            return Some(places);
+            return Ok(Some(places));
         }
         let mut is_taken = vec![false; chip.size()];
         let mut roots: Vec<usize> = (0..chip.size()).collect();
@@ -125,9 +152,13 @@ impl Demand {
             link + chip.losses[qubit][1]
         };
         roots.sort_by(|&a, &b| quality(a).total_cmp(&quality(b)));
+        // No wire can be further from the first on the chip than in the circuit. This brings a long
+        // ring back to where it began.
+        let (reach, mut from_first) = (hops(&self.partners, |p| p.0, self.order[0]), Vec::new());
         // For each wire being placed: how many qubits it has tried, and the cost before it.
         let mut stack = vec![(0, 0.0)];
-        for _ in 0..4000 + 500 * self.order.len() {
+        for round in 0..4000 + (500 + self.order.len()) * self.order.len() {
+            meter.tick(round)?;
             let Some(depth) = stack.len().checked_sub(1) else { break };
             let (wire, (tried, before)) = (self.order[depth], stack[depth]);
             stack[depth].0 += 1;
@@ -145,10 +176,16 @@ impl Demand {
             };
             if !is_taken[qubit]
                 && chip.links[qubit].len() >= partners.len()
+                && (depth < FAR || from_first[qubit] <= reach[wire])
                 && let Some(added) = self.added_cost(wire, qubit, &places, chip)
                 && before + added + floors[depth + 1] < bound * (1.0 - 1e-9)
             {
                 (places[wire], is_taken[qubit]) = (qubit, true);
+                if depth == 0 {
+                    from_first.clear();
+                } else if depth + 1 == FAR && from_first.is_empty() {
+                    from_first = hops(&chip.links, |link| link.to, places[self.order[0]]);
+                }
                 if depth + 1 < self.order.len() {
                     stack.push((0, before + added));
                 } else {
@@ -156,6 +193,15 @@ impl Demand {
                 }
             }
         }
-        best
+        Ok(best)
     }
+}
+
+/// For each physical qubit, the wire that `places` puts on it or [`NOWHERE`].
+pub fn wires_on(places: &[usize], size: usize) -> Vec<usize> {
+    let mut wire_on = vec![NOWHERE; size];
+    for (wire, &qubit) in places.iter().enumerate().filter(|(_, qubit)| **qubit < size) {
+        wire_on[qubit] = wire;
+    }
+    wire_on
 }

@@ -54,7 +54,7 @@ impl Kak {
                 self.before = self.before.map(|turn| *pauli * turn);
             }
         }
-        while let [false, false, true] | [true, false, _] | [false, true, true] = self.zeros() {
+        while let [false, _, true] | [true, false, _] = self.zeros() {
             self.xyz.rotate_left(1);
             self.before = self.before.map(|turn| Turn::CYCLE.inverse() * turn);
             self.after = self.after.map(|turn| turn * Turn::CYCLE);
@@ -132,7 +132,7 @@ fn orthogonalise(columns: &mut [Column; 4]) -> Option<[Turn; 4]> {
         for (j, k) in [(0, 1), (2, 3), (0, 2), (1, 3), (0, 3), (1, 2)] {
             let (u, v) = (columns[j], columns[k]);
             let off = product(u, v);
-            if off.norm_sqr() < 1e-26 {
+            if off.norm_sqr() < 1e-24 {
                 continue;
             }
             is_settled = false;

@@ -8,6 +8,8 @@ mod blocks;
 mod chip;
 mod embed;
 mod error;
+mod fitted;
+mod graph;
 mod kak;
 mod layout;
 mod lower;
@@ -21,10 +23,10 @@ mod wires;
 
 use ketlab_circuit::{Circuit, Register, Target};
 
-use blocks::Blocks;
 use chip::Chip;
 pub use error::Error;
-use lower::Lowered;
+use fitted::Fitted;
+use layout::Search;
 use native::{GateSet, Speller};
 pub use text::{cqasm_text, isa_text};
 
@@ -71,8 +73,9 @@ struct Meter<'m> {
 }
 
 impl Meter<'_> {
+    /// Moved on to at least `percent`.
     fn at(self, percent: usize) -> Self {
-        Self { percent: percent as u64, ..self }
+        Self { percent: self.percent.max(percent as u64), ..self }
     }
 
     /// For a loop to call with its count of rounds. Only some of the calls ask.
@@ -96,13 +99,10 @@ pub fn transpile(
         let same: Vec<usize> = (0..circuit.n_qubits()).collect();
         (same.clone(), same, 0)
     } else {
-        let Lowered { steps, last_measurements, wire_of } = lower::simplified(circuit, meter)?;
-        let blocks = Blocks::shortened(steps, wire_of.len(), meter.at(10))?;
-        let fitted = layout::fit(&blocks, &last_measurements, &chip, options, meter)?;
-        let routed = Blocks::shortened(fitted.steps, chip.size(), meter.at(85))?;
-        speller.spell(routed.steps(), meter.at(90))?;
-        speller.measure(last_measurements.iter().map(|&(wire, bit)| (fitted.end[wire], bit)))?;
-        (fitted.start, wire_of.iter().map(|&wire| fitted.end[wire]).collect(), fitted.swaps)
+        let fitted = fit(circuit, &chip, options, meter)?;
+        speller.spell(fitted.blocks.steps(), meter.at(90))?;
+        speller.measure(&fitted.last_measurements)?;
+        (fitted.start, fitted.end, fitted.swaps)
     };
     let circuit = Circuit {
         qubit_registers: vec![Register { name: "q".to_owned(), size: chip.size() }],
@@ -111,4 +111,24 @@ pub fn transpile(
         body: speller.finish(),
     };
     Ok(Transpiled { circuit, initial_layout, final_layout, swaps })
+}
+
+fn fit(circuit: &Circuit, chip: &Chip, options: &Options, meter: Meter) -> Result<Fitted, Error> {
+    let lowered = lower::simplified(circuit, true, meter)?;
+    let search = Search::new(&lowered, chip, options, meter)?;
+    if let Some(direct) = search.direct()? {
+        return Ok(direct);
+    }
+    let routed = search.routed()?;
+    if !circuit.body.iter().any(|instruction| lower::swapped(instruction).is_some()) {
+        return Ok(routed);
+    }
+    // The circuit's own swaps may have been put there to fit the chip.
+    let as_written = lower::simplified(circuit, false, meter.at(85))
+        .and_then(|lowered| Search::new(&lowered, chip, options, meter.at(85))?.direct());
+    match as_written {
+        Ok(Some(direct)) if direct.blocks.czs() <= routed.blocks.czs() => Ok(direct),
+        Err(Error::Stopped) => Err(Error::Stopped),
+        _ => Ok(routed),
+    }
 }

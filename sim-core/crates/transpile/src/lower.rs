@@ -2,11 +2,12 @@
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
-use ketlab_circuit::{Circuit, Diagnostic, GateOp, Instruction, Op, Span, decompose};
+use ketlab_circuit::{Circuit, Control, Diagnostic, GateOp, Instruction, Op, Span, decompose};
 
+use crate::blocks::Blocks;
 use crate::chip::Chip;
 use crate::error::check_length;
-use crate::native::Speller;
+use crate::native::{self, Speller};
 use crate::turn::{NEGLIGIBLE, Turn};
 use crate::wires::{Step, Wires};
 use crate::{Error, Meter};
@@ -17,26 +18,36 @@ const GRAY_CONTROLS: usize = 8;
 /// A wire and the bit it is measured into.
 pub type Measurement = (usize, usize);
 
-/// Wire k starts as qubit k. Swaps exchange the wires of two qubits and cost nothing.
+/// Wire k starts as qubit k.
 pub struct Lowered {
-    pub steps: Vec<Step>,
+    pub blocks: Blocks,
     pub last_measurements: Vec<Measurement>,
     /// For each qubit, at the end.
     pub wire_of: Vec<usize>,
 }
 
-pub fn simplified(circuit: &Circuit, meter: Meter) -> Result<Lowered, Error> {
+/// If `relabels`, a swap costs nothing: its two qubits exchange wires.
+pub fn simplified(circuit: &Circuit, relabels: bool, meter: Meter) -> Result<Lowered, Error> {
     let mut lowering = Lowering::new(circuit, meter);
-    for (instruction, is_last) in circuit.body.iter().zip(last_measurements(circuit)) {
-        match &instruction.op {
-            Op::Gate(gate) if is_swap(gate) && gate.qubits().len() == 2 => {
-                lowering.wire_of.swap(gate.qubits()[0], gate.qubits()[1]);
-            }
+    let fates = last_measurements(circuit).into_iter().zip(undone(circuit));
+    for (instruction, (is_last, is_undone)) in circuit.body.iter().zip(fates) {
+        match swapped(instruction) {
+            _ if is_undone => {}
+            Some([a, b]) if relabels => lowering.wire_of.swap(a, b),
             _ => lowering.instruction(instruction, is_last)?,
         }
     }
     let Lowering { wires, last_measurements, wire_of, .. } = lowering;
-    Ok(Lowered { steps: wires.finish(), last_measurements, wire_of })
+    let blocks = Blocks::shortened(wires.finish(), wire_of.len(), meter)?;
+    Ok(Lowered { blocks, last_measurements, wire_of })
+}
+
+/// The qubits of a plain swap.
+pub fn swapped(instruction: &Instruction) -> Option<[usize; 2]> {
+    match &instruction.op {
+        Op::Gate(gate) if is_swap(gate) => gate.qubits().try_into().ok(),
+        _ => None,
+    }
 }
 
 /// Spells each instruction by itself, on the physical qubits that have its qubits' numbers.
@@ -61,9 +72,9 @@ pub fn in_place(
                 return Err(Error::Uncoupled { qubits, span: *span });
             }
         }
-        speller.spell(steps.iter(), meter)?;
+        speller.spell(&steps, meter)?;
     }
-    speller.measure(lowering.last_measurements.into_iter())
+    speller.measure(&lowering.last_measurements)
 }
 
 /// For each instruction, whether it is a measurement that can wait until the end.
@@ -82,6 +93,35 @@ fn last_measurements(circuit: &Circuit) -> Vec<bool> {
         }
     }
     can_wait
+}
+
+/// For each instruction, whether it is a gate next to its inverse. Wide gates need this: once
+/// lowered they no longer look like each other's inverses.
+fn undone(circuit: &Circuit) -> Vec<bool> {
+    let (body, mut is_undone) = (&circuit.body, vec![false; circuit.body.len()]);
+    if body.iter().all(|instruction| instruction.op.qubits().len() < 3) {
+        return is_undone;
+    }
+    let mut history = vec![Vec::<usize>::new(); circuit.n_qubits()];
+    for (index, Instruction { op, .. }) in body.iter().enumerate() {
+        let qubits = op.qubits();
+        if let Some(&before) = qubits.first().and_then(|&qubit| history[qubit].last())
+            && let (Op::Gate(gate), Op::Gate(earlier)) = (op, &body[before].op)
+            && earlier.qubits() == qubits
+            && qubits.iter().all(|&qubit| history[qubit].last() == Some(&before))
+            && gate.clone().inverse() == *earlier
+        {
+            (is_undone[before], is_undone[index]) = (true, true);
+            for &qubit in qubits {
+                history[qubit].pop();
+            }
+        } else {
+            for &qubit in qubits {
+                history[qubit].push(index);
+            }
+        }
+    }
+    is_undone
 }
 
 fn is_swap(gate: &GateOp) -> bool {
@@ -157,9 +197,9 @@ impl<'l> Lowering<'l> {
             [target] if n_controls <= GRAY_CONTROLS => self.on_one(gate, self.wire_of[target]),
             [a, b] if is_swap(gate) => {
                 // Only the middle CX of the three needs the controls.
-                let flip = crate::native::gate("x", &[], &[b]);
+                let flip = native::gate("x", &[], &[b]);
                 let mut controls: Vec<_> = gate.controls().collect();
-                controls.push(ketlab_circuit::Control { qubit: a, value: true });
+                controls.push(Control { qubit: a, value: true });
                 self.wires.cx(self.wire_of[b], self.wire_of[a]);
                 self.gate(&flip.controlled(&controls), span)?;
                 self.wires.cx(self.wire_of[b], self.wire_of[a]);
@@ -227,10 +267,10 @@ fn diagonal(wires: &mut Wires, controls: &[usize], target: usize, angle: f64, mu
         // The target takes on the parity of each subset of the controls, one change at a time.
         let subsets = 1_usize << controls.len();
         for k in 1..=subsets {
-            let sign = if k % 2 == 1 { 1.0 } else { -1.0 };
-            wires.turn(target, Turn::Z.by(sign * angle / subsets as f64));
             let changed = others.len().saturating_sub(k.trailing_zeros() as usize);
             wires.cx(controls[changed], target);
+            let sign = if k % 2 == 0 { 1.0 } else { -1.0 };
+            wires.turn(target, Turn::Z.by(sign * angle / subsets as f64));
         }
     }
     let phase = libm::remainder(phase, TAU);

@@ -19,11 +19,17 @@ type Named = &'static Gate;
 /// The gates for any turn, by Euler angles.
 #[derive(Clone, Copy)]
 enum Euler {
-    ZRootX { z: Named, root_x: Named },
-    ZY { z: Named, y: Named },
-    ZX { z: Named, x: Named },
+    AroundZ(Named, Middle),
     XY { x: Named, y: Named },
     Whole(Named),
+}
+
+/// What goes between rotations about Z.
+#[derive(Clone, Copy)]
+enum Middle {
+    Y(Named),
+    RootX(Named),
+    X(Named),
 }
 
 #[derive(Clone, Copy)]
@@ -58,9 +64,9 @@ impl GateSet {
         let euler = match [find("rz").or(find("p")), find("sx"), find("ry"), find("rx"), find("u")]
         {
             [.., Some(u)] => Euler::Whole(u),
-            [Some(z), _, Some(y), ..] => Euler::ZY { z, y },
-            [Some(z), Some(root_x), ..] => Euler::ZRootX { z, root_x },
-            [Some(z), _, _, Some(x), _] => Euler::ZX { z, x },
+            [Some(z), _, Some(y), ..] => Euler::AroundZ(z, Middle::Y(y)),
+            [Some(z), Some(root_x), ..] => Euler::AroundZ(z, Middle::RootX(root_x)),
+            [Some(z), _, _, Some(x), _] => Euler::AroundZ(z, Middle::X(x)),
             [_, _, Some(y), Some(x), _] => Euler::XY { x, y },
             _ => {
                 let lacks = "the gates for any one-qubit turn: give u, or rz and sx, or two of rx, \
@@ -106,12 +112,8 @@ impl<'s> Speller<'s> {
     }
 
     /// Every CZ must be on a link.
-    pub fn spell<'i>(
-        &mut self,
-        steps: impl Iterator<Item = &'i Step>,
-        meter: Meter,
-    ) -> Result<(), Error> {
-        for (round, step) in steps.enumerate() {
+    pub fn spell(&mut self, steps: &[Step], meter: Meter) -> Result<(), Error> {
+        for (round, step) in steps.iter().enumerate() {
             meter.tick(round + 1)?;
             check_length(self.body.len())?;
             let op = match *step {
@@ -130,12 +132,16 @@ impl<'s> Speller<'s> {
             step.wires().iter().for_each(|&qubit| self.release(qubit, false));
             self.push(op);
         }
-        std::mem::take(&mut self.holding).into_iter().for_each(|qubit| self.release(qubit, false));
+        for qubit in std::mem::take(&mut self.holding) {
+            self.release(qubit, false);
+        }
         Ok(())
     }
 
-    pub fn measure(&mut self, last: impl Iterator<Item = Measurement>) -> Result<(), Error> {
-        last.for_each(|(qubit, bit)| self.push(Op::Measure { qubit, bit }));
+    pub fn measure(&mut self, last: &[Measurement]) -> Result<(), Error> {
+        for &(qubit, bit) in last {
+            self.push(Op::Measure { qubit, bit });
+        }
         check_length(self.body.len())
     }
 
@@ -175,45 +181,43 @@ impl<'s> Speller<'s> {
     /// Writes the held turn. If `keeps_z`, its last part about Z stays held, to pass through a CZ.
     fn release(&mut self, qubit: usize, keeps_z: bool) {
         let turn = self.held[qubit];
-        let euler = self.gates.euler;
         if turn.is_diagonal() && keeps_z {
             return;
         }
         self.held[qubit] = Turn::NONE;
-        if turn.is_none() {
-            return;
-        }
-        let (z, last) = match euler {
+        match self.gates.euler {
+            _ if turn.is_none() => {}
             Euler::Whole(u) => {
                 let [lambda, theta, phi] = turn.euler_angles().map(tidy);
-                return self.push(Op::Gate(GateOp::new(u, &[theta, phi, lambda], &[qubit])));
+                self.push(Op::Gate(GateOp::new(u, &[theta, phi, lambda], &[qubit])));
             }
             Euler::XY { x, y } => {
                 let angles = (Turn::ROOT_Y.inverse() * turn * Turn::ROOT_Y).euler_angles();
                 let last = self.two_rotations(qubit, [x, y], angles);
-                return self.rotate(qubit, x, last);
+                self.rotate(qubit, x, last);
             }
-            Euler::ZRootX { z, .. } | Euler::ZY { z, .. } | Euler::ZX { z, .. }
-                if turn.is_diagonal() =>
-            {
-                (z, turn.euler_angles()[2])
-            }
-            Euler::ZRootX { z, .. } | Euler::ZY { z, .. } | Euler::ZX { z, .. }
-                if let Some(flip) = self.gates.flip.filter(|_| turn.is_flip()) =>
-            {
-                self.fixed(qubit, flip);
-                (z, (turn * Turn::X).euler_angles()[2])
-            }
-            Euler::ZY { z, y } => (z, self.two_rotations(qubit, [z, y], turn.euler_angles())),
-            Euler::ZX { z, x } => {
+            Euler::AroundZ(z, middle) => match self.all_but_last(qubit, turn, z, middle) {
+                last if keeps_z => self.held[qubit] = Turn::Z.by(last),
+                last => self.rotate(qubit, z, last),
+            },
+        }
+    }
+
+    /// Writes all of a turn but its last rotation about Z, and gives the angle of that.
+    fn all_but_last(&mut self, qubit: usize, turn: Turn, z: Named, middle: Middle) -> f64 {
+        if let Some(flip) = self.gates.flip.filter(|_| turn.is_flip()) {
+            self.fixed(qubit, flip);
+            return (turn * Turn::X).euler_angles()[2];
+        }
+        match middle {
+            _ if turn.is_diagonal() => turn.euler_angles()[2],
+            Middle::Y(y) => self.two_rotations(qubit, [z, y], turn.euler_angles()),
+            Middle::RootX(root_x) => self.root_xs(qubit, [z, root_x], turn.euler_angles()),
+            Middle::X(x) => {
                 let angles = (Turn::S * turn * Turn::S.inverse()).euler_angles();
-                (z, self.two_rotations(qubit, [z, x], angles))
+                self.two_rotations(qubit, [z, x], angles)
             }
-            Euler::ZRootX { z, root_x } => {
-                (z, self.root_xs(qubit, [z, root_x], turn.euler_angles()))
-            }
-        };
-        if keeps_z { self.held[qubit] = Turn::Z.by(last) } else { self.rotate(qubit, z, last) }
+        }
     }
 
     /// Writes the first two Euler rotations, and gives the angle of the third.
@@ -227,7 +231,7 @@ impl<'s> Speller<'s> {
         phi
     }
 
-    /// Writes all of a turn but its last rotation about Z, and gives the angle of that.
+    /// The same with one √X or two in place of the rotation about Y.
     fn root_xs(&mut self, qubit: usize, [z, root_x]: [Named; 2], angles: [f64; 3]) -> f64 {
         let [lambda, theta, phi] = angles;
         if is_near(theta, FRAC_PI_2) {

@@ -10,19 +10,19 @@ use rustc_hash::FxHashMap;
 
 use crate::blocks::Blocks;
 use crate::chip::{Chip, HOP, Link};
-use crate::embed::NOWHERE;
+use crate::embed::{NOWHERE, wires_on};
 use crate::error::check_length;
 use crate::wires::Step;
 use crate::{Error, Meter};
 
-/// The weight of a block's distance, by how many blocks are ahead of it on its busier wire.
-const WEIGHTS: [i32; 8] = [64, 40, 26, 17, 11, 7, 4, 3];
+/// The weight of a block's distance, by how many blocks are ahead of it on its two wires.
+const WEIGHTS: [i32; 10] = [64, 36, 23, 15, 10, 6, 4, 3, 2, 1];
 /// The price of each CZ that a swap adds.
-const CZ_PRICE: i32 = 20 * HOP;
+const CZ_PRICE: i32 = 30 * HOP;
 /// Added for each time that a swap's qubits have moved since a block last ran.
-const DECAY: i32 = 4 * HOP;
+const DECAY: i32 = 8 * HOP;
 /// Random amounts below this settle near ties.
-const JITTER: u32 = 4 * HOP as u32;
+const JITTER: u32 = 32 * HOP as u32;
 
 #[derive(Clone, Copy)]
 pub enum Move {
@@ -39,6 +39,13 @@ pub struct Route {
 }
 
 impl Route {
+    /// Every block in order, with no swap.
+    pub fn direct(start: Vec<usize>, blocks: &Blocks) -> Self {
+        let moves = (0..blocks.list.len()).map(|block| Move::Run { block, then_swap: false });
+        Self { end: start.clone(), start, moves: moves.collect(), cost: 0.0 }
+    }
+
+    /// From its end to its start: what a pass backwards in time gives for the circuit itself.
     pub fn reversed(mut self) -> Self {
         self.moves.reverse();
         Self { start: self.end, end: self.start, ..self }
@@ -62,9 +69,9 @@ pub struct Queues {
 impl Queues {
     pub fn new(blocks: &Blocks, backwards: bool) -> Self {
         let (mut queues, mut bit_queues) = (vec![Vec::new(); blocks.n_wires], FxHashMap::default());
-        for k in 0..blocks.blocks.len() {
-            let block = if backwards { blocks.blocks.len() - 1 - k } else { k };
-            let step = blocks.last(&blocks.blocks[block]);
+        for k in 0..blocks.list.len() {
+            let block = if backwards { blocks.list.len() - 1 - k } else { k };
+            let step = blocks.last(&blocks.list[block]);
             if let Step::Cz([a, b]) = *step {
                 let seats = [b, a].map(|other| (other as u32, queues[other].len() as u32));
                 queues[a].push(Entry { block, partner: Some(seats[0]) });
@@ -101,7 +108,7 @@ pub struct Router<'r> {
     route: Route,
     /// For each queue, how many of its blocks have run.
     heads: Vec<usize>,
-    /// For each block that is not on a pair, at the head of how many queues it is.
+    /// For each block, at the head of how many queues it is.
     arrivals: Vec<u32>,
     /// The queues that have a new head.
     advanced: Vec<usize>,
@@ -119,19 +126,19 @@ impl<'r> Router<'r> {
         blocks: &'r Blocks,
         order: &'r Queues,
         chip: &'r Chip,
-        start: Vec<usize>,
+        start: &[usize],
         is_fixed: bool,
     ) -> Self {
-        let moves = Vec::with_capacity(2 * blocks.blocks.len());
+        let moves = Vec::with_capacity(2 * blocks.list.len());
         Self {
             heads: vec![0; order.queues.len()],
-            arrivals: vec![0; blocks.blocks.len()],
+            arrivals: vec![0; blocks.list.len()],
             advanced: (0..order.queues.len()).collect(),
             front: Vec::new(),
-            wire_on: wires_on(&start, chip.size()),
+            wire_on: wires_on(start, chip.size()),
             past: vec![if is_fixed { Past::Other } else { Past::Nothing }; chip.size()],
             recent: Vec::new(),
-            route: Route { end: start.clone(), start, moves, cost: 0.0 },
+            route: Route { start: start.to_vec(), end: start.to_vec(), moves, cost: 0.0 },
             blocks,
             order,
             chip,
@@ -195,7 +202,7 @@ impl<'r> Router<'r> {
         let [p, q] = pair.map(|wire| self.route.end[wire]);
         let Some(link) = self.chip.link(p, q) else { return false };
         let block = self.order.queues[pair[0]][self.heads[pair[0]]].block;
-        let czs = self.blocks.blocks[block].czs;
+        let czs = self.blocks.list[block].czs;
         let past = Past::Pair(self.route.moves.len(), i32::from(czs < 3));
         (self.past[p], self.past[q]) = (past, past);
         self.route.cost += czs as f64 * link.cost;
@@ -206,7 +213,7 @@ impl<'r> Router<'r> {
 
     /// Runs a block that is not on a pair, if it has reached the head of all its queues.
     fn run_other(&mut self, block: usize) {
-        let step = self.blocks.last(&self.blocks.blocks[block]);
+        let step = self.blocks.last(&self.blocks.list[block]);
         let bit = match step {
             Step::Measure { bit, .. } => Some(self.order.bit_queues[bit]),
             _ => None,
@@ -250,7 +257,7 @@ impl<'r> Router<'r> {
         let mut change = 0;
         for (ahead, entry) in queue[self.heads[wire]..].iter().take(WEIGHTS.len()).enumerate() {
             let Some((other, seat)) = entry.partner else { continue };
-            let ahead = ahead.max(seat as usize - self.heads[other as usize]);
+            let ahead = ahead + seat as usize - self.heads[other as usize];
             let there = self.route.end[other as usize];
             if there != to && ahead < WEIGHTS.len() {
                 change += WEIGHTS[ahead] * (new[there] - old[there]);
@@ -286,13 +293,4 @@ impl<'r> Router<'r> {
             Past::Other => self.route.moves.push(Move::Swap([p, q])),
         }
     }
-}
-
-/// For each physical qubit, the wire that `places` puts on it or [`NOWHERE`].
-pub fn wires_on(places: &[usize], size: usize) -> Vec<usize> {
-    let mut wire_on = vec![NOWHERE; size];
-    for (wire, &qubit) in places.iter().enumerate().filter(|(_, qubit)| **qubit < size) {
-        wire_on[qubit] = wire;
-    }
-    wire_on
 }

@@ -4,7 +4,8 @@ mod classical;
 mod names;
 mod synthesis;
 
-use std::fmt::{Arguments, Write};
+use std::borrow::Cow;
+use std::fmt::{Arguments, Write, from_fn};
 
 use crate::angle::as_fraction_of_pi;
 use crate::circuit::PHYSICAL;
@@ -116,12 +117,20 @@ impl<'w> Text<'w> {
 
     /// `head(params) qubits`.
     fn call(&mut self, head: &str, params: &[String], qubits: &[usize]) -> Result<()> {
-        let comma = if self.language == Language::Qasm2 { "," } else { ", " };
-        let params =
-            if params.is_empty() { String::new() } else { format!("({})", params.join(comma)) };
-        let operands: Vec<&str> = qubits.iter().map(|&qubit| self.qubits[qubit].as_str()).collect();
-        let space = if qubits.is_empty() { "" } else { " " };
-        self.statement(format_args!("{head}{params}{space}{}", operands.join(comma)))
+        let (comma, names) =
+            (if self.language == Language::Qasm2 { "," } else { ", " }, self.qubits);
+        let operands = from_fn(|out| {
+            for (k, param) in params.iter().enumerate() {
+                out.write_str(if k == 0 { "(" } else { comma })?;
+                out.write_str(param)?;
+            }
+            out.write_str(if params.is_empty() { "" } else { ")" })?;
+            qubits.iter().enumerate().try_for_each(|(k, &qubit)| {
+                out.write_str(if k == 0 { " " } else { comma })?;
+                out.write_str(&names[qubit])
+            })
+        });
+        self.statement(format_args!("{head}{operands}"))
     }
 
     fn gate(&mut self, gate: &GateOp) -> Result<()> {
@@ -164,10 +173,10 @@ impl<'w> Text<'w> {
         }
         let name = gate.name_in(self.language).unwrap_or(gate.name);
         let head = match (n_controls, self.language) {
-            (0, _) => name.to_owned(),
-            (_, Language::Cqasm) => format!("ctrl.{name}"),
-            (1, _) => format!("ctrl @ {name}"),
-            _ => format!("ctrl({n_controls}) @ {name}"),
+            (0, _) => Cow::from(name),
+            (_, Language::Cqasm) => format!("ctrl.{name}").into(),
+            (1, _) => format!("ctrl @ {name}").into(),
+            _ => format!("ctrl({n_controls}) @ {name}").into(),
         };
         self.call(&head, &params.iter().map(|&angle| real(angle)).collect::<Vec<_>>(), qubits)
     }
