@@ -35,7 +35,7 @@ def config_path(home):
 
 
 def output(command, home):
-    done = subprocess.run(command, cwd=home, capture_output=True, text=True, timeout=60)
+    done = subprocess.run(command, cwd=home, capture_output=True, text=True, timeout=60, check=False)
     assert done.returncode == 0, done.stderr
     return done.stdout
 

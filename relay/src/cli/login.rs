@@ -3,11 +3,11 @@
 use std::io;
 
 use clap::{Args, ValueEnum};
-use sim_core::Failure;
+use sim_core::{Failure, hardware};
 
 use super::terminal::{self, print};
 use crate::lab::Lab;
-use crate::providers::qi::{self, Account, Member};
+use crate::providers::qi::{Account, Member};
 use crate::providers::web::Web;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -36,7 +36,10 @@ pub struct Login {
 impl Place {
     fn account(&self, lab: &Lab) -> Result<Account<'static>, Failure> {
         let Service::Qi = self.service;
-        Account::new(Web::for_command(qi::NAME, lab.ceilings()), self.host.as_deref())
+        Account::new(
+            Web::for_command(hardware::Service::Qi.name(), lab.ceilings()),
+            self.host.as_deref(),
+        )
     }
 
     pub fn log_out(&self, lab: &Lab) -> Result<(), Failure> {

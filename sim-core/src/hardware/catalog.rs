@@ -153,7 +153,7 @@ pub(crate) async fn target(cx: &Context<'_>, device: &Device) -> Result<Target, 
 }
 
 /// A chip with no calibration, whose couplers are these ordered pairs.
-pub(crate) fn uncalibrated(
+pub fn uncalibrated(
     n_qubits: usize,
     gates: Vec<String>,
     pairs: impl IntoIterator<Item = [usize; 2]>,

@@ -12,7 +12,7 @@ pub(crate) mod readout;
 pub(crate) mod submission;
 pub(crate) mod tracking;
 
-pub use catalog::BackendName;
+pub use catalog::{BackendName, uncalibrated};
 pub use listing::{BackendInfo, BackendSource, Backends, ServiceError};
 pub use plan::LAYOUT_SEED;
 pub use provider::*;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde_json::Value;
-use sim_core::circuit::{Coupler, GATES, Language, QubitQuality, Target};
-use sim_core::hardware::{Device, DeviceKind, KeyOrder, Service};
+use sim_core::circuit::{GATES, Language, Target};
+use sim_core::hardware::{Device, DeviceKind, KeyOrder, Service, uncalibrated};
 
 /// What the Tuna chips are known to run without the server's compiler.
 const PROVEN_GATES: [&str; 4] = ["cz", "ry", "rz", "x"];
@@ -72,7 +72,7 @@ impl BackendType {
         }
     }
 
-    pub fn target(&self) -> Target {
+    fn target(&self) -> Target {
         let n_qubits = usize::from(self.nqubits);
         let pairs: BTreeSet<[usize; 2]> = (self.topology.iter().flatten())
             .filter_map(|pair| <[usize; 2]>::try_from(pair.as_slice()).ok())
@@ -88,11 +88,7 @@ impl BackendType {
         if gates.is_empty() || PROVEN_GATES.iter().all(|gate| gates.contains(gate)) {
             gates = PROVEN_GATES.into();
         }
-        Target {
-            qubits: vec![QubitQuality::default(); n_qubits],
-            gates: gates.into_iter().map(str::to_owned).collect(),
-            couplers: pairs.into_iter().map(|qubits| Coupler { qubits, error: 0.0 }).collect(),
-        }
+        uncalibrated(n_qubits, gates.into_iter().map(str::to_owned).collect(), pairs)
     }
 
     fn instructions(&self) -> impl Iterator<Item = &String> {

@@ -170,7 +170,7 @@ pub fn lock(web: Web, name: &str) -> Result<File, Failure> {
             Err(TryLockError::Error(error)) => return Err(unwritable(web, &error)),
             Err(TryLockError::WouldBlock) if web.has_time(started, GLANCE) => web.pause(GLANCE)?,
             Err(TryLockError::WouldBlock) => {
-                let problem = format!("another ketlab call is still busy with a {name}; try again");
+                let problem = format!("another call still holds ketlab-{name}.lock; try again");
                 return Err(web.failure("timeout", problem));
             }
         }

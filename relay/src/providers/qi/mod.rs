@@ -9,7 +9,7 @@ mod submit;
 mod tokens;
 
 use sim_core::circuit::Target;
-use sim_core::hardware::{Device, Job, JobState, Measured, Provider};
+use sim_core::hardware::{Device, Job, JobState, Measured, Provider, Service};
 use sim_core::{Failure, Host, async_trait};
 
 use self::api::Api;
@@ -20,13 +20,11 @@ pub use self::login::Account;
 pub use self::tokens::finish_refresh;
 use super::web::Web;
 
-pub const NAME: &str = "Quantum Inspire";
-
 pub struct Qi<'a>(Web<'a>);
 
 impl<'a> Qi<'a> {
     pub fn new(host: &'a dyn Host) -> Self {
-        Self(Web::new(NAME, host))
+        Self(Web::new(Service::Qi.name(), host))
     }
 
     fn api(&self) -> Result<Api<'_>, Failure> {

@@ -35,7 +35,7 @@ pub fn submit(api: &Api, backend_id: u64, job: &Job) -> Result<u64, Failure> {
     let language_id = cqasm(api)?;
     // Held until the job counts in the queue, or two calls could both take its last place.
     let _turn = if backend.claims_hardware() {
-        let turn = config::lock(api.web, &format!("submission-to-{backend_id}"))?;
+        let turn = config::lock(api.web, &format!("queue-{backend_id}"))?;
         check_queue(api, backend_id, &backend.name)?;
         Some(turn)
     } else {

@@ -266,7 +266,9 @@ impl Api {
             }
         };
         let mut counts = BTreeMap::<&str, u64>::new();
-        keys.iter().for_each(|key| *counts.entry(key).or_default() += 1);
+        for key in &keys {
+            *counts.entry(key).or_default() += 1;
+        }
         let keeps_shots = job["raw_data_enabled"] == true && backend["supports_raw_data"] == true;
         let result = json!({
             "job_id": job["id"], "execution_time_in_seconds": 2.6, "shots_requested": shots,
