@@ -18,8 +18,8 @@ use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 use crate::checkpoint::Checkpoint;
 use crate::journal::Journal;
 use crate::providers::ibm::Ibm;
-use crate::providers::qi::{self, Qi};
-use crate::providers::web::Web;
+use crate::providers::qi::Qi;
+use crate::providers::web::{self, Web};
 use crate::random::{Anu, Tuna};
 use crate::threads::Threads;
 use crate::{files, png};
@@ -118,14 +118,14 @@ impl Lab {
         Busy(&self.running)
     }
 
-    /// Cancels every call, and waits while campaigns record their shots and a new token is saved.
+    /// Cancels every call, and waits while new tokens, queued jobs and campaigns' shots are saved.
     pub fn wind_down(&self) {
         self.stopping.store(true, Ordering::SeqCst);
+        web::finish_steps();
         let started = Instant::now();
         while self.running.load(Ordering::SeqCst) > 0 && started.elapsed() < WIND_DOWN {
             std::thread::sleep(Duration::from_millis(10));
         }
-        qi::finish_refresh();
     }
 
     /// Does blocking work on a thread of its own, so that a server goes on answering.

@@ -112,7 +112,7 @@ fn reads_are_repeated_after_passing_faults_and_then_fail_clearly() {
     each(lasting, |(fault, cause)| {
         let (qi, user) = start();
         qi.server.fail("*", usize::MAX, fault);
-        let user = user.with("KETLAB_REQUEST_SECONDS", "1");
+        let user = user.with("KETLAB_CEILING_REQUEST_SECONDS", "1");
         assert_mentions(&list(&user).unwrap_err(), &["Quantum Inspire", cause]);
     });
 }
@@ -227,7 +227,7 @@ fn a_job_whose_reply_times_out_is_found_in_its_batch() {
     each(["POST /jobs", ENQUEUE], |step| {
         let (qi, user) = start();
         qi.server.fail(step, 1, Fault::HangAfter);
-        let submitted = submit(&user.with("KETLAB_REQUEST_SECONDS", "2")).unwrap();
+        let submitted = submit(&user.with("KETLAB_CEILING_REQUEST_SECONDS", "2")).unwrap();
         assert_eq!((qi.server.count(step), &submitted["job_id"]), (1, &qi.queued_jobs()[0]["id"]));
     });
 }

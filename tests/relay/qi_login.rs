@@ -3,10 +3,10 @@
 use std::fs;
 use std::io::Write;
 use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use ketlab_stand_ins::qi::{Qi, SECRET_MARK};
-use ketlab_stand_ins::{Fault, Response, Server};
+use ketlab_stand_ins::{Fault, Response};
 use serde_json::{Value, json};
 
 use crate::client::Client;
@@ -41,14 +41,6 @@ fn start_expired() -> (Qi, User) {
 #[track_caller]
 fn assert_login_works(qi: &Qi, user: &User) {
     assert!(qi.identity().honours(tokens(qi, user)["refresh_token"].as_str().unwrap()));
-}
-
-fn await_requests(server: &Server, pattern: &str, count: usize) {
-    let started = Instant::now();
-    while server.count(pattern) < count {
-        assert!(started.elapsed() < Duration::from_secs(30), "no {pattern} came");
-        std::thread::sleep(Duration::from_millis(5));
-    }
 }
 
 fn log_in(qi: &Qi, user: &User, flags: &[&str], typed: &str) -> Result<String, String> {
@@ -122,7 +114,7 @@ fn a_denied_login_keeps_the_old_one_and_slow_down_is_obeyed() {
     assert_eq!(config(&user), before);
 
     let mut waiting = user.start(&["login", "qi"]);
-    await_requests(&qi.identity_server, TOKEN, 2);
+    qi.identity_server.await_requests(TOKEN, 2);
     std::thread::sleep(Duration::from_millis(400));
     assert_eq!((qi.identity_server.count(TOKEN), waiting.0.try_wait().unwrap()), (2, None));
 }
@@ -224,7 +216,7 @@ fn a_refresh_that_was_sent_is_saved_though_the_call_is_cancelled_and_the_server_
     let mut client = Client::start(&user, &[]);
     let id =
         client.send("tools/call", &json!({ "name": "qi_check_job", "arguments": { "job_id": 1 } }));
-    await_requests(&qi.identity_server, TOKEN, 1);
+    qi.identity_server.await_requests(TOKEN, 1);
     client.notify("notifications/cancelled", &json!({ "requestId": id }));
     drop(client.process.0.stdin.take());
     client.process.0.wait().unwrap();
@@ -260,7 +252,7 @@ fn a_spent_token_is_tried_once_unless_the_file_has_got_another() {
     qi.identity_server.fail(TOKEN, 1, Fault::Delay(Duration::from_millis(300)));
     std::thread::scope(|scope| {
         scope.spawn(|| submit(&user).unwrap());
-        await_requests(&qi.identity_server, TOKEN, 2);
+        qi.identity_server.await_requests(TOKEN, 2);
         let theirs = qi.identity().issue()["refresh_token"].clone();
         edit(&qi, &user, |auth| auth["tokens"]["refresh_token"] = theirs);
     });

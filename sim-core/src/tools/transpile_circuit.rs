@@ -192,7 +192,9 @@ impl TranspileCircuit {
             let problem = "missing; give them, or name a `backend` such as `Emulated Tuna-17`";
             return Err(Failure::argument("basis_gates", problem));
         };
-        let gates = names.iter().map(|name| table_name(name)).collect();
+        // The transpiler judges the words that name no gate.
+        let own_name = |name: &String| Gate::called(name).map_or(&**name, |gate| gate.name).into();
+        let gates = names.iter().map(own_name).collect();
         let named: Vec<usize> = match &self.coupling_map {
             Some(pairs) => pairs.concat(),
             None => self.initial_layout.clone().unwrap_or_default(),
@@ -210,13 +212,4 @@ impl TranspileCircuit {
         };
         Ok(catalog::uncalibrated(size, gates, pairs.iter().copied()))
     }
-}
-
-/// A gate's name in the table, from its name in any language and letter case. The transpiler judges
-/// other words.
-fn table_name(name: &str) -> String {
-    let gate = GATES.iter().find(|gate| {
-        gate.names().chain(gate.name_in(Language::Cqasm)).any(|own| own.eq_ignore_ascii_case(name))
-    });
-    gate.map_or(name, |gate| gate.name).to_owned()
 }

@@ -1,8 +1,12 @@
+use std::time::Duration;
+
+use ketlab_stand_ins::Fault;
 use ketlab_stand_ins::ibm::Ibm;
 use ketlab_stand_ins::qi::{Progress, QX_EMULATOR, Qi, RY_EMULATOR, TUNA_5, TUNA_9, TUNA_17};
 use serde_json::{Value, json};
 
 use super::{LOPSIDED, LOPSIDED_KEY, cqasm, merged};
+use crate::client::Client;
 use crate::support::{BELL, User, assert_mentions};
 
 fn submit(user: &User, id: u64, circuit: &str, more: &Value) -> Value {
@@ -146,4 +150,25 @@ fn a_lost_record_does_not_lose_the_job() {
     user.save(".ketlab/journal/runs", "a file where the folder belongs");
     let error = user.try_call("ibm_submit_circuit", &json!({ "qasm": BELL })).unwrap_err();
     assert_mentions(&error, &[ibm.jobs()[0]["id"].as_str().unwrap(), "do not repeat"]);
+}
+
+#[test]
+fn a_job_on_its_way_is_recorded_though_the_call_is_cancelled_and_the_server_ends() {
+    let (qi, ibm) = (Qi::start(), Ibm::start());
+    let cases = [
+        (&qi.server, "PATCH /batch_jobs/*/enqueue", "qi_submit_circuit", crate::qi::bell(TUNA_9)),
+        (&ibm.api, "POST /api/v1/jobs", "ibm_submit_circuit", json!({ "qasm": BELL, "shots": 9 })),
+    ];
+    crate::qi::each(cases, |(server, step, tool, arguments)| {
+        let user = User::new().with_qi(&qi).with_ibm(&ibm);
+        server.fail(step, 1, Fault::Delay(Duration::from_millis(500)));
+        let mut client = Client::start(&user, &[]);
+        let id = client.send("tools/call", &json!({ "name": tool, "arguments": arguments }));
+        server.await_requests(step, 1);
+        client.notify("notifications/cancelled", &json!({ "requestId": id }));
+        drop(client.process.0.stdin.take());
+        client.process.0.wait().unwrap();
+        let listed = user.call("journal_list", &json!({}));
+        assert_eq!((&listed["records"][0]["tool"], server.count(step)), (&json!(tool), 1));
+    });
 }

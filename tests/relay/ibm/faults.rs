@@ -62,9 +62,7 @@ fn cancelling_a_call_ends_its_wait() {
     bench.ibm.iam.fail("*", 1, Fault::Hang);
     let waiting =
         bench.client.send("tools/call", &json!({ "name": "ibm_list_backends", "arguments": {} }));
-    while bench.ibm.iam.count("*") == 0 {
-        std::thread::sleep(Duration::from_millis(5));
-    }
+    bench.ibm.iam.await_requests("*", 1);
     bench.client.notify("notifications/cancelled", &json!({ "requestId": waiting }));
     // The first call holds the token's lock for as long as it waits.
     assert_eq!(bench.list().unwrap().len(), 4);

@@ -184,6 +184,16 @@ impl Server {
         log.iter().filter(|request| request.is(pattern)).cloned().collect()
     }
 
+    /// # Panics
+    /// If they have not come after 30 s.
+    pub fn await_requests(&self, pattern: &str, count: usize) {
+        let came = (0..6000).any(|_| {
+            std::thread::sleep(Duration::from_millis(5));
+            self.count(pattern) >= count
+        });
+        assert!(came, "no {pattern} came");
+    }
+
     pub fn count(&self, pattern: &str) -> usize {
         self.requests(pattern).len()
     }

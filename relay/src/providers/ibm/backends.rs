@@ -7,7 +7,7 @@ use std::thread;
 use serde::Deserialize;
 use serde_json::Value;
 use sim_core::Failure;
-use sim_core::circuit::{Coupler, QubitQuality, Target};
+use sim_core::circuit::{Coupler, Gate, QubitQuality, Target};
 use sim_core::hardware::{Device, DeviceKind, KeyOrder, Service};
 
 use super::session::{Session, words};
@@ -127,7 +127,9 @@ pub fn target(session: Session, name: &str) -> Result<Target, Failure> {
         let is_dead = is_faulty(calibrated(a)) || is_faulty(calibrated(b));
         Coupler { qubits: [a, b], error: if is_dead { 1.0 } else { error } }
     };
-    Ok(Target { qubits, gates: basis_gates, couplers: pairs.into_iter().map(coupler).collect() })
+    // A gate that IBM adds later must not make the chip unusable.
+    let gates = basis_gates.into_iter().filter(|name| Gate::named(name).is_some()).collect();
+    Ok(Target { qubits, gates, couplers: pairs.into_iter().map(coupler).collect() })
 }
 
 /// Null if none are published. Any other fault is an error, or a route might cross a dead coupler.

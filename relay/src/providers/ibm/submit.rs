@@ -46,26 +46,15 @@ pub fn submit(session: Session, backend: &str, job: &Job) -> Result<String, Fail
     let (started, mut sends, mut was_unclear) = (Instant::now(), 0, false);
     let failure = loop {
         sends += 1;
-        let (failure, wait) = match post(session, &request) {
-            Outcome::Queued(id) if was_unclear => return Ok(cancel_doubles(session, &tag, id)),
+        let (failure, wait) = match attempt(session, &request, &tag, was_unclear) {
             Outcome::Queued(id) => return Ok(id),
             Outcome::Refused(failure) => break failure,
             Outcome::Deferred(failure, wait) => (failure, wait),
-            Outcome::Pending(failure) => {
-                return look_for(session, &tag)
-                    .ok()
-                    .flatten()
-                    .ok_or_else(|| unknown(&failure, &tag));
+            Outcome::Pending(failure) => return Err(unknown(&failure, &tag)),
+            Outcome::Unclear(failure, wait) => {
+                was_unclear = true;
+                (failure, wait)
             }
-            Outcome::Unclear(failure, wait) => match look_for(session, &tag) {
-                Ok(Some(id)) if was_unclear => return Ok(cancel_doubles(session, &tag, id)),
-                Ok(Some(id)) => return Ok(id),
-                Ok(None) => {
-                    was_unclear = true;
-                    (failure, wait)
-                }
-                Err(_) => return Err(unknown(&failure, &tag)),
-            },
         };
         let wait = wait.unwrap_or_default().max(session.web.backoff(sends));
         if sends == MAX_SENDS || !session.web.has_time(started, wait) {
@@ -81,6 +70,29 @@ pub fn submit(session: Session, backend: &str, job: &Job) -> Result<String, Fail
         "No job was queued".to_owned()
     };
     Err(Failure { message: format!("{failure}. {outcome}."), ..failure })
+}
+
+/// One POST, and a look for the tag if that leaves the outcome open.
+fn attempt(session: Session, request: &Request, tag: &str, was_unclear: bool) -> Outcome {
+    let (session, _step) = match session.web.see_through() {
+        Ok((web, step)) => (Session { web, ..session }, step),
+        Err(cancelled) => return Outcome::Refused(cancelled),
+    };
+    let outcome = match post(session, request) {
+        Outcome::Pending(failure) => {
+            look_for(session, tag).ok().flatten().map_or(Outcome::Pending(failure), Outcome::Queued)
+        }
+        Outcome::Unclear(failure, wait) => match look_for(session, tag) {
+            Ok(Some(id)) => Outcome::Queued(id),
+            Ok(None) => Outcome::Unclear(failure, wait),
+            Err(_) => Outcome::Pending(failure),
+        },
+        settled => settled,
+    };
+    match outcome {
+        Outcome::Queued(id) if was_unclear => Outcome::Queued(cancel_doubles(session, tag, id)),
+        other => other,
+    }
 }
 
 fn post(session: Session, request: &Request) -> Outcome {

@@ -17,7 +17,6 @@ pub use self::api::Member;
 use self::backend::BackendType;
 use self::config::Config;
 pub use self::login::Account;
-pub use self::tokens::finish_refresh;
 use super::web::Web;
 
 pub struct Qi<'a>(Web<'a>);

@@ -52,7 +52,8 @@ pub fn submit(api: &Api, backend_id: u64, job: &Job) -> Result<u64, Failure> {
         let message = format!("{failure} (batch job {batch_id}, file {file_id})");
         nothing_queued(Failure { message, ..failure })
     })?;
-    enqueue(api, batch_id, job_id)?;
+    let (web, _step) = api.web.see_through().map_err(nothing_queued)?;
+    enqueue(&Api::new(web, api.host.clone()), batch_id, job_id)?;
     Ok(job_id)
 }
 

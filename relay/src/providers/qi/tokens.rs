@@ -3,7 +3,6 @@
 //! A refresh token works once, and a second use ends the login for every process. So the file is
 //! the only copy, a refresh happens under a lock, and its result is saved before anything uses it.
 
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -16,14 +15,6 @@ use crate::providers::web::{self, Method, Reply, Request, Web};
 
 /// How long the SDK gets to save a pair, if it turns out to have refreshed just before us.
 const SDK_GRACE: Duration = Duration::from_millis(200);
-
-/// Held from the sending of a refresh token until the new one is saved.
-static REFRESHING: Mutex<()> = Mutex::new(());
-
-/// Call this before the process ends, once its calls are cancelled.
-pub fn finish_refresh() {
-    drop(REFRESHING.lock());
-}
 
 /// The identity provider's endpoints.
 pub struct Endpoints(Value, Reply);
@@ -94,16 +85,14 @@ pub fn access_token(web: Web, host: &str, refused: Option<&str>) -> Result<Strin
             ("refresh_token", &current.refresh_token),
         ];
         let request = endpoints.post("token_endpoint", &form)?;
-        let refreshing = REFRESHING.lock().unwrap_or_else(PoisonError::into_inner);
-        // The last moment at which a cancellation counts.
-        web.pause(Duration::ZERO)?;
-        let reply = web.uninterrupted().send(&request)?;
+        let (steadfast, step) = web.see_through()?;
+        let reply = steadfast.send(&request)?;
         if reply.is_success() {
             let tokens = granted(&reply)?;
             editor.save(|config| config.update(host, &json!({ "tokens": tokens })))?;
             return Ok(tokens["access_token"].as_str().unwrap_or_default().to_owned());
         }
-        drop(refreshing);
+        drop(step);
         if reply.is_passing_fault() {
             return Err(reply.refusal(None));
         }

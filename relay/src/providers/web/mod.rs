@@ -10,6 +10,8 @@ mod secrets;
 
 use std::error::Error;
 use std::fmt::Display;
+use std::sync::Arc;
+use std::sync::LazyLock;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -29,6 +31,20 @@ const MAX_ATTEMPTS: u32 = 5;
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 /// How often a wait looks whether the call was cancelled.
 const GLANCE: Duration = Duration::from_millis(50);
+
+/// See [`Web::see_through`].
+pub struct Step {
+    _counted: Arc<()>,
+}
+
+static UNDER_WAY: LazyLock<Arc<()>> = LazyLock::new(Arc::default);
+
+/// Waits for every [`Step`]. Call it before the process ends, once its calls are cancelled.
+pub fn finish_steps() {
+    while Arc::strong_count(&UNDER_WAY) > 1 {
+        std::thread::sleep(GLANCE);
+    }
+}
 
 /// One tool call's way to one service.
 #[derive(Clone, Copy)]
@@ -75,6 +91,14 @@ impl<'a> Web<'a> {
     /// For a step that must be finished even if the call is cancelled.
     pub fn uninterrupted(self) -> Self {
         Self { go_on: &|_, _| true, ..self }
+    }
+
+    /// Starts a step whose outcome must be learnt, such as queuing a job, unless the call is already
+    /// cancelled. Nothing interrupts the `Web` that it gives, and the process waits for the [`Step`].
+    pub fn see_through(self) -> Result<(Self, Step), Failure> {
+        let step = Step { _counted: Arc::clone(&UNDER_WAY) };
+        self.check_go_on()?;
+        Ok((self.uninterrupted(), step))
     }
 
     /// Sends a request that is safe to repeat, until a reply is neither 429 nor 5xx or the attempts

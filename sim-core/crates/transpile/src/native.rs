@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
-use ketlab_circuit::{GATES, Gate, GateOp, Instruction, Language, Op, Span};
+use ketlab_circuit::{Gate, GateOp, Instruction, Op, Span};
 
 use crate::chip::Chip;
 use crate::error::check_length;
@@ -50,10 +50,7 @@ impl GateSet {
         let mut known = Vec::new();
         for name in names {
             let lower = name.trim().to_ascii_lowercase();
-            let in_cqasm = |gate: &Named| {
-                gate.name_in(Language::Cqasm).is_some_and(|own| own.eq_ignore_ascii_case(&lower))
-            };
-            match Gate::named(&lower).or_else(|| GATES.iter().find(in_cqasm)) {
+            match Gate::called(&lower) {
                 Some(gate) => known.push(gate),
                 None if NOT_GATES.contains(&lower.as_str()) => {}
                 None => return Err(Error::UnknownGate { name: name.clone() }),

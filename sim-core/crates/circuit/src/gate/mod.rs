@@ -57,6 +57,12 @@ impl Gate {
         BY_NAME.get(name).copied()
     }
 
+    /// The gate with this name in any language and any letter case.
+    pub fn called(name: &str) -> Option<&'static Gate> {
+        let is_name = |own: &str| own.eq_ignore_ascii_case(name.trim());
+        GATES.iter().find(|gate| gate.names().chain(gate.name_in(Language::Cqasm)).any(is_name))
+    }
+
     /// Its OpenQASM name, then its aliases.
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
         std::iter::once(self.name).chain(self.aliases.iter().copied())
