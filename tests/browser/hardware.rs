@@ -149,7 +149,7 @@ async fn a_draw_names_its_source_and_any_fallback() {
         assert_eq!(text(&page, ".draw .values").await, bytes.join(" "));
 
         // This is more than the pool holds, and ANU takes one request a minute.
-        page.choose("#hw-source", "The first that works: ANU, Tuna, local").await;
+        page.choose("#hw-source", "ANU, else Tuna, else local").await;
         page.click("#hw-kind-hex").await;
         page.fill("#hw-count", "1024").await;
         page.fill("#hw-block-size", "256").await;

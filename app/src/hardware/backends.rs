@@ -65,13 +65,17 @@ pub fn Backends(state: State) -> AnyView {
 
 fn service_group(state: State, service: Service) -> AnyView {
     let mark = move || {
-        let (class, label) = match state.catalog.login(service)?.logged_in {
-            true => ("badge good", "Logged in"),
-            false => ("badge warn", "Not logged in"),
+        let (class, label) = if state.catalog.login(service)?.logged_in {
+            ("badge good", "Logged in")
+        } else {
+            ("badge warn", "Not logged in")
         };
         Some(view! { <span class=class>{label}</span> })
     };
-    let advice = move || Some(with_commands(&state.catalog.login(service)?.how_to_log_in?));
+    let advice = move || {
+        let advice = state.catalog.login(service)?.how_to_log_in?;
+        Some(with_commands(advice.trim_start_matches(&format!("{}: ", service.name()))))
+    };
     view! {
         <div id=format!("hw-{}", service.prefix()) class="body entry" role="group" aria-label=service.name()>
             <header><h3>{service.name()}</h3>{mark}</header>
@@ -107,13 +111,12 @@ fn row(state: State, backend: Arc<Backend>) -> AnyView {
     let info = &backend.info;
     let queue =
         info.pending_jobs.filter(|_| !info.emulated).map(|n| format!(" · {} queued", grouped(n)));
-    let facts = format!(
-        "{} · up to {}{}",
-        counted(backend.n_qubits as u64, "qubit"),
-        counted(info.max_shots, "shot"),
-        queue.unwrap_or_default()
-    );
-    let class = if info.operational { "badge good" } else { "badge bad" };
+    let facts = counted(backend.n_qubits as u64, "qubit") + &queue.unwrap_or_default();
+    let class = match (info.operational, info.notices.is_empty()) {
+        (false, _) => "badge bad",
+        (true, false) => "badge warn",
+        (true, true) => "badge good",
+    };
     let status =
         (!info.emulated).then(|| view! { <span class=class>{backend.status.clone()}</span> });
     let notice = |notice: &String| view! { <p class="remark">{notice.clone()}</p> };
@@ -124,9 +127,9 @@ fn row(state: State, backend: Arc<Backend>) -> AnyView {
                 prop:checked=move || state.chosen.read().iter().any(|chosen| chosen.key == this.key)
                 on:change:target=move |event| state.choose(&key, event.target().checked()) />
             <span><strong>{info.name.clone()}</strong><span class="hint">{facts}</span></span>
-            <span class="marks">{kind_mark(info.kind)}{status}</span>
+            <span class="badges">{kind_mark(info.kind)}{status}</span>
         </label>
-        {info.notices.iter().filter(|_| !info.emulated).map(notice).collect_view()}
+        {info.notices.iter().filter(|notice| **notice != backend.status).map(notice).collect_view()}
     }
     .into_any()
 }
@@ -187,7 +190,10 @@ fn chip(state: State, backend: Arc<Backend>) -> AnyView {
     view! {
         <article class="entry chip" data-backend=info.name.clone()>
             <div class="body">
-                <header><h3>{info.name.clone()}</h3>{kind_mark(info.kind)}</header>
+                <header>
+                    <h3>{info.name.clone()}</h3>{kind_mark(info.kind)}
+                    <span class="hint">{format!("up to {}", counted(info.max_shots, "shot"))}</span>
+                </header>
                 <p class="muted">{info.description.clone()}</p>
                 {warnings(&info.notices)}
                 <div class="outcome" aria-live="polite">{outcome}</div>

@@ -31,6 +31,8 @@ pub struct Batch {
     pub run_id: RunId,
     pub submitted_at: String,
     pub jobs: Arc<[Job]>,
+    /// Of the submission, if this page made it.
+    pub warnings: Vec<String>,
     /// The latest comparison with the ideal.
     pub verdict: RwSignal<Option<Arc<Verdict>>>,
     pub failure: RwSignal<Option<Failure>>,
@@ -56,8 +58,8 @@ pub struct Standing {
     pub status: String,
     pub is_final: bool,
     pub message: String,
-    /// When it was queued, began to run and ended, as far as its service tells.
-    pub times: [Option<String>; 3],
+    /// When it was created, was queued, began to run and ended, as far as its service tells.
+    pub times: [Option<String>; 4],
 }
 
 impl Batch {
@@ -85,6 +87,7 @@ impl Batch {
                 record.run_id,
                 record.created_at,
                 comparison,
+                Vec::new(),
                 verdict.map(|at| verdicts.remove(at)),
             );
             n_recalled += 1;
@@ -101,6 +104,7 @@ impl Batch {
         run_id: RunId,
         submitted_at: String,
         sent: BackendComparison,
+        warnings: Vec<String>,
         verdict: Option<Verdict>,
     ) {
         if state.batches.read_untracked().iter().any(|batch| batch.run_id == run_id) {
@@ -121,6 +125,7 @@ impl Batch {
             run_id,
             submitted_at,
             jobs: sent.jobs.into_iter().map(job).collect(),
+            warnings,
             verdict: RwSignal::default(),
             failure: RwSignal::default(),
             is_followed: RwSignal::default(),
@@ -225,14 +230,22 @@ impl Job {
         let (place, run_id) = (Place::of(!self.sent.emulated), self.sent.submission_run_id.clone());
         let checked = match self.sent.provider {
             Service::Qi => (state.door.look(place, QiCheckJob { job_id: None, run_id }).await)
-                .map(|it| (it.job, it.queued_at, None)),
+                .map(|it| (it.job, [it.created_on, it.queued_at, None])),
             Service::Ibm => (state.door.look(place, IbmCheckJob { job_id: None, run_id }).await)
-                .map(|it| (it.job, it.timestamps.created, it.timestamps.running)),
+                .map(|it| (it.job, it.timestamps))
+                .map(|(job, at)| (job, [at.created.clone(), at.created, at.running])),
         };
         match checked {
-            Ok((JobProgress { status, is_final, message, finished_at, .. }, queued, running)) => {
-                let now =
-                    Standing { status, is_final, message, times: [queued, running, finished_at] };
+            Ok((
+                JobProgress { status, is_final, message, finished_at, .. },
+                [created, queued, running],
+            )) => {
+                let now = Standing {
+                    status,
+                    is_final,
+                    message,
+                    times: [created, queued, running, finished_at],
+                };
                 // A check that was under way during a cancellation is out of date.
                 self.standing.maybe_update(|before| {
                     (is_final || !before.is_final) && std::mem::replace(before, now.clone()) != now

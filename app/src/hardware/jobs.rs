@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use sim_core::hardware::{DeviceKind, Status};
 use sim_core::plot::{UNLISTED, comparison, grouped};
-use sim_core::tools::{ComparedJob, Judged};
+use sim_core::tools::{BackendComparison, ComparedJob, Judged};
 
 use super::backends::kind_mark;
 use super::batch::{Batch, Job, Standing, Verdict};
@@ -57,6 +57,7 @@ fn batch_view(state: State, batch: Batch) -> AnyView {
                 <span class="muted">{local_time(&batch.submitted_at)}</span>" "{n_pending}
             </summary>
             <div class="body">
+                {warnings(&batch.warnings)}
                 {jobs}
                 {move || failure.get().map(|failure| view! { <Alert lead="The jobs were not compared" failure /> })}
                 <div class="choices" hidden=move || !is_stalled()>
@@ -77,8 +78,12 @@ fn emulated_mark(job: &ComparedJob) -> Option<AnyView> {
 fn job_view(state: State, batch: &Batch, index: usize) -> AnyView {
     let Job { ref sent, standing, failure, is_cancelling } = batch.jobs[index];
     let this = StoredValue::new(batch.clone());
-    let cancel =
-        move |_| spawn_local(async move { this.get_value().jobs[index].cancel(state).await });
+    let cancel = move |click: leptos::ev::MouseEvent| {
+        // The second half of a double click in the dialog may land here.
+        if click.detail() < 2 {
+            spawn_local(async move { this.get_value().jobs[index].cancel(state).await });
+        }
+    };
     let id = sent.job_id.as_ref().map(|id| format!(" · job {id}")).unwrap_or_default();
     let is_emulated = sent.emulated;
     let steps = move || {
@@ -103,8 +108,8 @@ fn job_view(state: State, batch: &Batch, index: usize) -> AnyView {
 
 fn timeline(sent: &ComparedJob, submitted_at: &str, standing: &Standing) -> AnyView {
     let is = |status: Status| standing.status == status.word(sent.provider);
-    let [queued, running, ended] = standing.times.each_ref().map(Option::as_deref);
-    let submitted = ("Submitted", Some(submitted_at), "past");
+    let [created, queued, running, ended] = standing.times.each_ref().map(Option::as_deref);
+    let submitted = ("Submitted", created.or(Some(submitted_at)), "past");
     let steps = if sent.job_id.is_none() {
         vec![("Not submitted", None, "failed")]
     } else if is(Status::Done) {
@@ -153,14 +158,7 @@ fn verdict_view(state: State, verdict: Arc<Verdict>) -> AnyView {
         return warnings(&verdict.warnings);
     }
     let ideal: Vec<_> = verdict.comparison.ideal.clone().into_iter().collect();
-    let counts = |(job, judged): &(&ComparedJob, &Judged)| {
-        let mut counts: Vec<_> = judged.logical_counts.clone().into_iter().collect();
-        // A result lists only the most frequent outcomes, and the shares must be of all the shots.
-        let unlisted = job.shots.saturating_sub(judged.logical_counts.values().sum());
-        counts.push((UNLISTED.to_owned(), unlisted));
-        (job.backend.clone(), counts)
-    };
-    let measured: Vec<_> = judged.iter().map(counts).collect();
+    let measured = measured(&verdict.comparison, &judged);
     let heads =
         ["Backend", "Shots", "Total variation distance", "Hellinger fidelity"].map(str::to_owned);
     let note = "Ideal is distance 0 and fidelity 1. Ranges are 95% bootstrap intervals; finite shots alone keep even a \
@@ -174,6 +172,30 @@ fn verdict_view(state: State, verdict: Arc<Verdict>) -> AnyView {
         </div>
     }
     .into_any()
+}
+
+/// A result lists only each distribution's likeliest outcomes. One that any of them leaves untold would be drawn as
+/// zero there, so it is counted with the rest.
+fn measured(
+    comparison: &BackendComparison,
+    judged: &[(&ComparedJob, &Judged)],
+) -> Vec<(String, Vec<(String, u64)>)> {
+    let is_told = |key: &String| {
+        let tells = |it: &Judged| {
+            it.logical_counts.contains_key(key) || it.logical_counts.len() == it.total_outcomes
+        };
+        let is_ideal_whole = comparison.ideal.len() == comparison.ideal_outcomes;
+        comparison.ideal.contains_key(key)
+            || is_ideal_whole && judged.iter().all(|(_, it)| tells(it))
+    };
+    let counts = |(job, it): &(&ComparedJob, &Judged)| {
+        let mut counts: Vec<_> =
+            it.logical_counts.clone().into_iter().filter(|(key, _)| is_told(key)).collect();
+        let rest = job.shots.saturating_sub(counts.iter().map(|(_, count)| count).sum());
+        counts.push((UNLISTED.to_owned(), rest));
+        (job.backend.clone(), counts)
+    };
+    judged.iter().map(counts).collect()
 }
 
 fn row(job: &ComparedJob, judged: &Judged) -> AnyView {

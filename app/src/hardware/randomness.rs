@@ -19,7 +19,7 @@ use crate::worker::from_json;
 const MOST_KEPT: usize = 10;
 
 const SOURCES: [(&str, &str); 4] = [
-    ("auto", "The first that works: ANU, Tuna, local"),
+    ("auto", "ANU, else Tuna, else local"),
     ("anu", "ANU: vacuum fluctuations"),
     ("tuna", "A Tuna chip: superposition"),
     ("local", "Local generator: pseudorandom"),

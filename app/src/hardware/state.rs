@@ -261,7 +261,7 @@ impl State {
         match self.door.call(place, request).await {
             Ok(sent) => {
                 let now = js_sys::Date::new_0().to_iso_string().into();
-                Batch::follow(self, sent.run_id, now, sent.output, None);
+                Batch::follow(self, sent.run_id, now, sent.output, sent.warnings, None);
                 request_animation_frame(|| {
                     if let Some(jobs) = element("hw-jobs") {
                         jobs.scroll_into_view();

@@ -4,13 +4,10 @@
 use std::collections::BTreeMap;
 
 use crate::histogram::{ShareAxis, draw_interval, draw_interval_key, wilson_interval};
-use crate::svg::{Anchor, Point, Svg};
+use crate::svg::{Anchor, MARGIN, Point, SMALL_SIZE, Svg, TEXT_SIZE};
 use crate::text::{self, elide, fitted, grouped, percent};
 use crate::theme::{Canvas, Ink};
 
-const MARGIN: f64 = 8.0;
-const TEXT_SIZE: f64 = 12.0;
-const SMALL_SIZE: f64 = 11.0;
 const BAR_PITCH: f64 = 15.0;
 const GAP: f64 = 10.0;
 const LEGEND_PITCH: f64 = 18.0;

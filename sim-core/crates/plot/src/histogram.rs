@@ -4,13 +4,11 @@
 use std::cmp::Reverse;
 
 use crate::axis::round_step;
-use crate::svg::{Anchor, Point, Svg};
+use crate::svg::{Anchor, MARGIN, Point, Svg, TEXT_SIZE};
 use crate::text::{self, elide, grouped, percent};
 use crate::theme::{Canvas, Ink};
 
 const MOST_BARS: usize = 32;
-const MARGIN: f64 = 8.0;
-const TEXT_SIZE: f64 = 12.0;
 
 /// One measured bit string.
 #[derive(Clone, Copy, Debug)]

@@ -4,13 +4,10 @@
 use std::f64::consts::TAU;
 
 use crate::axis::Axis;
-use crate::svg::{Anchor, Point, Svg};
+use crate::svg::{Anchor, MARGIN, Point, SMALL_SIZE, Svg, TEXT_SIZE};
 use crate::text::{self, elide, fitted, grouped, significant};
 use crate::theme::{Canvas, Ink};
 
-const MARGIN: f64 = 8.0;
-const TEXT_SIZE: f64 = 12.0;
-const SMALL_SIZE: f64 = 11.0;
 const LEFT: f64 = 54.0;
 const TOP: f64 = 30.0;
 const ARROW: f64 = 16.0;

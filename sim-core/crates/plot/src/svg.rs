@@ -4,6 +4,11 @@ use std::fmt::{self, Display, Write};
 
 use crate::theme::{Ink, Theme};
 
+/// The spacing and the sizes of type that the charts share.
+pub(crate) const MARGIN: f64 = 8.0;
+pub(crate) const TEXT_SIZE: f64 = 12.0;
+pub(crate) const SMALL_SIZE: f64 = 11.0;
+
 /// Pixels from the top left corner.
 pub(crate) type Point = (f64, f64);
 

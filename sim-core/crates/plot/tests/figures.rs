@@ -7,8 +7,8 @@ use ketlab_circuit::{
     Target,
 };
 use ketlab_plot::{
-    Outcome, Theme, TooLarge, amplitudes, bloch, circuit, comparison, coupling_map, histogram,
-    percent, qsphere,
+    Outcome, Theme, TooLarge, UNLISTED, amplitudes, bloch, circuit, comparison, coupling_map,
+    histogram, percent, qsphere,
 };
 use num_complex::Complex64;
 use roxmltree::{Document, Node};
@@ -337,12 +337,12 @@ fn a_coupling_map_tells_errors_dead_couplers_and_qubits_in_use() {
     let figure = parse(&svg);
     let expected = [
         "Coupler 0–1; gate error 0.2%",
-        "Coupler 1–2; dead",
         "Coupler 2–3; gate error 5%",
         "Qubit 0",
         "Qubit 1; in use; readout error 2%",
         "Qubit 2",
         "Qubit 3",
+        "Coupler 1–2; dead",
     ];
     assert_eq!(readouts(&figure), expected);
     let shade = |coupler| parts(&figure, coupler, "line")[1].attribute("stroke");
@@ -353,7 +353,9 @@ fn a_coupling_map_tells_errors_dead_couplers_and_qubits_in_use() {
 #[test]
 fn a_comparison_scales_each_backend_by_its_own_shots_and_gathers_the_rest() {
     let ideal = [("00000".to_owned(), 0.5), ("11111".to_owned(), 0.5)];
-    let spread = (0..32).map(|key| (format!("{key:05b}"), 10)).collect();
+    let listed =
+        (0..32).filter(|key| !(20..30).contains(key)).map(|key| (format!("{key:05b}"), 10));
+    let spread = listed.chain([(UNLISTED.to_owned(), 100)]).collect();
     let sharp = vec![("00000".to_owned(), 25), ("11111".to_owned(), 75)];
     let measured = [("<a>".to_owned(), sharp), ("b".to_owned(), spread)];
     let svg = comparison(&ideal, &measured, Theme::Light);

@@ -9,15 +9,12 @@ use ketlab_circuit::{Coupler, QubitQuality, Target};
 use num_complex::Complex64;
 
 use self::layout::Layout;
-use crate::svg::{Anchor, Point, Svg};
+use crate::svg::{Anchor, MARGIN, Point, SMALL_SIZE, Svg};
 use crate::text::{self, significant};
 use crate::theme::{Canvas, Ink};
 
-const MARGIN: f64 = 8.0;
-const SMALL_SIZE: f64 = 11.0;
 const LEGEND_PITCH: f64 = 20.0;
 const LONGEST_COUPLER: f64 = 60.0;
-const TALLEST: f64 = 620.0;
 /// The room round the qubits' centres.
 const BORDER: f64 = 22.0;
 /// Cividis, at even steps.
@@ -34,8 +31,9 @@ pub fn coupling_map(target: &Target, used: &[usize], canvas: impl Into<Canvas>) 
     let Canvas { theme, width } = canvas.into();
     let (n, couplers) = (target.qubits.len(), undirected(target));
     let pairs: Vec<[usize; 2]> = couplers.iter().map(|coupler| coupler.qubits).collect();
+    let tallest = (14.0 * n as f64).clamp(340.0, 620.0);
     let scale_for = |size: Complex64| {
-        ((width - 2.0 * BORDER) / size.re).min(TALLEST / size.im).min(LONGEST_COUPLER)
+        ((width - 2.0 * BORDER) / size.re).min(tallest / size.im).min(LONGEST_COUPLER)
     };
     let layout = Layout::new(n, &pairs, &scale_for);
     let scale = scale_for(layout.size);
@@ -44,21 +42,21 @@ pub fn coupling_map(target: &Target, used: &[usize], canvas: impl Into<Canvas>) 
         let place = layout.places[qubit] * scale;
         (left + place.re, BORDER + place.im)
     };
-    let radius = (0.33 * scale).min(14.0);
+    let radius = (0.31 * scale).min(14.0);
 
-    let live = couplers.iter().filter(|coupler| !coupler.is_dead());
-    let n_dead = couplers.len() - live.clone().count();
-    let gate_shades = Shades::over(live.map(|coupler| coupler.error).collect());
+    let (dead, live): (Vec<Coupler>, Vec<_>) = couplers.into_iter().partition(Coupler::is_dead);
+    let n_dead = dead.len();
+    let gate_shades = Shades::over(live.iter().map(|coupler| coupler.error).collect());
     let readout_shades = Shades::over(target.qubits.iter().map(readout_error).collect());
     let ramps = [("qubit readout error", readout_shades), ("coupler gate error", gate_shades)];
     let n_ramps = ramps.iter().filter(|(_, shades)| shades.is_some()).count();
     let n_rows = n_ramps + usize::from(n_dead > 0 || !used.is_empty());
 
     let bottom = 2.0 * BORDER + scale * layout.size.im;
-    let name = format!("Coupling map of {n} qubits and {} couplers, {n_dead} dead", couplers.len());
+    let name = format!("Coupling map of {n} qubits and {} couplers, {n_dead} dead", pairs.len());
     let mut svg = Svg::new(theme, (width, bottom + LEGEND_PITCH * n_rows as f64 + MARGIN), &name);
-    let thickness = if couplers.len() > 3 * n { 1.0 } else { (0.36 * radius).max(1.0) };
-    for coupler in &couplers {
+    let thickness = if pairs.len() > 3 * n { 1.0 } else { (0.36 * radius).max(1.0) };
+    for coupler in &live {
         draw_coupler(&mut svg, coupler, coupler.qubits.map(at), thickness, gate_shades);
     }
     for (qubit, quality) in target.qubits.iter().enumerate() {
@@ -69,6 +67,16 @@ pub fn coupling_map(target: &Target, used: &[usize], canvas: impl Into<Canvas>) 
             }
             let shade = readout_shades.and_then(|shades| shades.of(readout_error(quality)));
             draw_qubit(svg, &qubit.to_string(), at(qubit), radius, shade);
+        });
+    }
+
+    // These come last, so that their crosses show even between close qubits.
+    for coupler in &dead {
+        let [(x, y), (to_x, to_y)] = coupler.qubits.map(at);
+        let share = (radius / (to_x - x).hypot(to_y - y)).min(0.5);
+        let (dx, dy) = (share * (to_x - x), share * (to_y - y));
+        svg.mark(&format!("{}; dead", coupler_name(coupler)), |svg| {
+            draw_dead(svg, (x + dx, y + dy), (to_x - dx, to_y - dy));
         });
     }
 
@@ -101,6 +109,10 @@ fn readout_error(quality: &QubitQuality) -> f64 {
 
 fn error_text(error: f64) -> String {
     format!("{}%", significant(100.0 * error, 2))
+}
+
+fn coupler_name(coupler: &Coupler) -> String {
+    format!("Coupler {}–{}", coupler.qubits[0], coupler.qubits[1])
 }
 
 fn qubit_readout(qubit: usize, quality: &QubitQuality, is_used: bool) -> String {
@@ -164,10 +176,7 @@ fn draw_coupler(
     thickness: f64,
     shades: Option<Shades>,
 ) {
-    let name = format!("Coupler {}–{}", coupler.qubits[0], coupler.qubits[1]);
-    if coupler.is_dead() {
-        return svg.mark(&format!("{name}; dead"), |svg| draw_dead(svg, from, to));
-    }
+    let name = coupler_name(coupler);
     match shades.and_then(|shades| shades.of(coupler.error)) {
         // The casing keeps both ends of the ramp apart from a light page and a dark one.
         Some(shade) => {
@@ -185,8 +194,10 @@ fn draw_coupler(
 fn draw_dead(svg: &mut Svg, from: Point, to: Point) {
     svg.line(from, to).stroke(Ink::Muted, 1.0).set("stroke-dasharray", "2 2");
     let (x, y) = (f64::midpoint(from.0, to.0), f64::midpoint(from.1, to.1));
-    for slope in [-3.0, 3.0] {
-        svg.line((x - 3.0, y - slope), (x + 3.0, y + slope)).stroke(Ink::Contrast, 2.0);
+    for (ink, width) in [(Ink::Page, 4.5), (Ink::Contrast, 2.25)] {
+        for slope in [-4.0, 4.0] {
+            svg.line((x - 4.0, y - slope), (x + 4.0, y + slope)).stroke(ink, width);
+        }
     }
 }
 
