@@ -1,0 +1,47 @@
+//! Dense complex decompositions on `ndarray` matrices.
+//!
+//! faer is generic, and slow to compile. These plain functions instantiate it once for the workspace.
+
+use faer::{MatRef, Side};
+use ndarray::{Array2, ArrayView2};
+use num_complex::Complex64;
+
+pub type Matrix = Array2<Complex64>;
+pub type View<'a> = ArrayView2<'a, Complex64>;
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("a matrix decomposition did not converge")]
+pub struct NoConvergence;
+
+/// The eigenvalues of a Hermitian matrix, ascending, and its eigenvectors as columns.
+pub fn eigh(matrix: View) -> Result<(Vec<f64>, Matrix), NoConvergence> {
+    let eigen = with(matrix, |m| m.self_adjoint_eigen(Side::Lower)).map_err(|_| NoConvergence)?;
+    Ok((eigen.S().column_vector().iter().map(|value| value.re).collect(), owned(eigen.U())))
+}
+
+/// The thin `(U, s, V)` with `matrix` = U diag(s) V†, and `s` descending.
+pub fn svd(matrix: View) -> Result<(Matrix, Vec<f64>, Matrix), NoConvergence> {
+    let svd = with(matrix, |m| m.thin_svd()).map_err(|_| NoConvergence)?;
+    let values = svd.S().column_vector().iter().map(|value| value.re).collect();
+    Ok((owned(svd.U()), values, owned(svd.V())))
+}
+
+/// The thin `(Q, R)`.
+pub fn qr(matrix: View) -> (Matrix, Matrix) {
+    let qr = with(matrix, |m| m.qr());
+    (owned(qr.compute_thin_Q().as_ref()), owned(qr.thin_R()))
+}
+
+pub fn product(left: View, right: View) -> Matrix {
+    owned(with(left, |left| with(right, |right| left * right)).as_ref())
+}
+
+fn with<R>(matrix: View, work: impl FnOnce(MatRef<Complex64>) -> R) -> R {
+    let (rows, columns) = matrix.dim();
+    let matrix = matrix.as_standard_layout();
+    work(MatRef::from_row_major_slice(matrix.as_slice().unwrap_or_default(), rows, columns))
+}
+
+fn owned(matrix: MatRef<Complex64>) -> Matrix {
+    Array2::from_shape_fn(matrix.shape(), |(row, column)| matrix[(row, column)])
+}
