@@ -140,6 +140,7 @@ impl<'a, T: Real> StateVector<'a, T> {
 
 impl<T: Real> Backend for StateVector<'_, T> {
     type Saved = State<T>;
+    type Outcome = u64;
 
     fn meter(&self) -> &Meter<'_> {
         self.meter

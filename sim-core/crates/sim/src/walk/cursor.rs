@@ -5,7 +5,7 @@ use super::program::Step;
 use super::{Backend, Program, Segment};
 use crate::Error;
 use ketlab_circuit::{Expr, GateOp, Memory, Span, Value};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Classical {
@@ -14,6 +14,8 @@ pub(super) struct Classical {
     pub bits: Vec<bool>,
     /// The wire whose measurement each undecided bit is waiting for.
     pub deferred: BTreeMap<usize, usize>,
+    /// The same pairs, wire first.
+    readers: BTreeSet<(usize, usize)>,
     /// The wires that have been measured and have yet to collapse, even if their bit was overwritten.
     measured: Vec<bool>,
     variables: Vec<Value>,
@@ -21,17 +23,20 @@ pub(super) struct Classical {
 
 impl Classical {
     pub fn bytes(&self) -> u64 {
-        (self.bits.len() + size_of_val(&*self.variables) + 32 * self.deferred.len()) as u64
+        (self.bits.len() + size_of_val(&*self.variables) + 64 * self.deferred.len()) as u64
     }
 
     fn set(&mut self, bit: usize, value: bool) {
-        self.deferred.remove(&bit);
+        if let Some(wire) = self.deferred.remove(&bit) {
+            self.readers.remove(&(wire, bit));
+        }
         self.bits[bit] = value;
     }
 
     fn defer(&mut self, bit: usize, wire: usize) {
+        self.set(bit, false);
         self.deferred.insert(bit, wire);
-        self.bits[bit] = false;
+        self.readers.insert((wire, bit));
         self.measured[wire] = true;
     }
 
@@ -109,6 +114,8 @@ pub(crate) struct Cursor<'p> {
     pub(super) program: &'p Program<'p>,
     pub(super) classical: Classical,
     guard: LoopGuard,
+    /// The wires below this one are known not to hold up the current step's gates.
+    checked: usize,
 }
 
 impl<'p> Cursor<'p> {
@@ -117,10 +124,11 @@ impl<'p> Cursor<'p> {
             step: 0,
             bits: vec![false; program.n_bits],
             deferred: BTreeMap::new(),
+            readers: BTreeSet::new(),
             measured: vec![false; program.n_wires()],
             variables: vec![Value::default(); program.n_variables],
         };
-        Self { program, classical, guard: LoopGuard::default() }
+        Self { program, classical, guard: LoopGuard::default(), checked: 0 }
     }
 
     pub fn restart(&mut self, backend: &mut impl Backend) {
@@ -188,9 +196,10 @@ impl<'p> Cursor<'p> {
         outcome: bool,
     ) -> Result<(), Error> {
         backend.collapse(fork.wire, outcome, fork.chances[usize::from(outcome)])?;
-        let Classical { step, bits, deferred, measured, .. } = &mut self.classical;
+        let Classical { step, bits, deferred, readers, measured, .. } = &mut self.classical;
         measured[fork.wire] = false;
-        for (bit, _) in deferred.extract_if(.., |_, wire| *wire == fork.wire) {
+        for (_, bit) in readers.extract_if((fork.wire, 0)..(fork.wire + 1, 0), |_| true) {
+            deferred.remove(&bit);
             bits[bit] = outcome;
         }
         if let Step::Reset { wire } = self.program.steps[*step].0 {
@@ -218,7 +227,10 @@ impl<'p> Cursor<'p> {
         }
         let awaited = match *step {
             Step::Gates(ref segment) => {
-                segment.disturbed.iter().copied().find(|&wire| memory.measured[wire])
+                let mut wires = segment.disturbed.range(self.checked..).copied();
+                let wire = wires.find(|&wire| memory.measured[wire]);
+                self.checked = wire.unwrap_or(0);
+                wire
             }
             Step::LateGate { gate, params } => {
                 let mut wires = gate.targets().iter().map(|&qubit| self.program.wire(qubit));

@@ -13,7 +13,7 @@ use crate::{Distribution, Error, rank};
 use std::collections::{BTreeMap, HashMap};
 
 /// Less likely branches are dropped, and less likely keys are not listed.
-const NEGLIGIBLE: f64 = 1e-12;
+pub(crate) const NEGLIGIBLE: f64 = 1e-12;
 pub(crate) const MAX_WAITING_BRANCHES: usize = 1 << 16;
 const MAX_BRANCHES: usize = 1 << 21;
 
@@ -28,12 +28,9 @@ pub(crate) fn distribution<B: Backend>(
 ) -> Result<Distribution, Error> {
     let stop = cursor.advance(backend, 0.0)?;
     if let Stop::End = stop {
-        // There may be as many outcomes as amplitudes, so they are ranked without being stored.
         let keys = Keys::new(&cursor);
-        let top = rank::heaviest(top_k, NEGLIGIBLE, backend.noise(), |ranking| {
-            backend.for_each_chance(&keys.wires, |outcome, chance| ranking.offer(&outcome, chance))
-        })?;
-        let top = top.into_iter().map(|(outcome, chance)| (keys.spell(outcome), chance)).collect();
+        let top = backend.likeliest(&keys.wires, top_k)?;
+        let top = top.into_iter().map(|(outcome, chance)| (keys.spell(&outcome), chance)).collect();
         return Ok(Distribution { top, missing: 0.0 });
     }
 
@@ -162,10 +159,10 @@ impl<'p, B: Backend> Tree<'p, '_, B> {
         let key_bytes = cursor.program.key_width() as u64 + KEY_OVERHEAD;
         let noise = self.backend.noise();
         self.noise = self.noise.max(noise);
-        let rounding = noise / (1u64 << keys.wires.len()) as f64;
+        let rounding = libm::scalbn(noise, -(keys.wires.len() as i32));
         self.backend.for_each_chance(&keys.wires, |outcome, chance| {
             if chance > rounding && self.bytes <= self.budget {
-                let total = self.totals.entry(keys.spell(outcome)).or_insert_with(|| {
+                let total = self.totals.entry(keys.spell(&outcome)).or_insert_with(|| {
                     self.bytes += key_bytes;
                     0.0
                 });

@@ -1,6 +1,6 @@
 //! Spells the keys that a finished path can give.
 
-use super::Cursor;
+use super::{Cursor, Outcome};
 
 pub(super) struct Keys {
     /// The wires to measure, ordered so that outcomes sort as their keys do.
@@ -14,10 +14,11 @@ pub(super) struct Keys {
 impl Keys {
     pub fn new(cursor: &Cursor) -> Self {
         let mut keys = Self { wires: Vec::new(), template: Vec::new(), columns: Vec::new() };
+        let mut ranks = vec![None; cursor.program.n_wires()];
         for (column, bit) in cursor.program.reported.iter().rev().enumerate() {
             keys.template.push(b'0' + u8::from(cursor.classical.bits[*bit]));
             if let Some(&wire) = cursor.classical.deferred.get(bit) {
-                let rank = keys.wires.iter().position(|&seen| seen == wire).unwrap_or_else(|| {
+                let rank = *ranks[wire].get_or_insert_with(|| {
                     keys.wires.push(wire);
                     keys.wires.len() - 1
                 });
@@ -29,10 +30,10 @@ impl Keys {
         keys
     }
 
-    pub fn spell(&self, outcome: u64) -> String {
+    pub fn spell(&self, outcome: &impl Outcome) -> String {
         let mut key = self.template.clone();
         for &(column, bit) in &self.columns {
-            key[column] = b'0' + (outcome >> bit & 1) as u8;
+            key[column] = b'0' + u8::from(outcome.bit(bit));
         }
         String::from_utf8(key).expect("digits are ASCII")
     }

@@ -8,18 +8,20 @@ mod cursor;
 mod exact;
 mod keys;
 mod loops;
+mod outcome;
 mod program;
 mod prune;
 mod shots;
 
 pub(crate) use cursor::{Cursor, Stop, angles, eval};
-pub(crate) use exact::{MAX_WAITING_BRANCHES, distribution};
+pub(crate) use exact::{MAX_WAITING_BRANCHES, NEGLIGIBLE, distribution};
 pub(crate) use loops::check_laps;
+pub(crate) use outcome::{Bits, Outcome};
 pub(crate) use program::{Program, Segment, Step};
 pub(crate) use shots::counts;
 
-use crate::Error;
 use crate::meter::Meter;
+use crate::{Error, rank};
 
 /// The same stream on every target.
 pub(crate) type Random = rand_xoshiro::Xoshiro256PlusPlus;
@@ -27,6 +29,7 @@ pub(crate) type Random = rand_xoshiro::Xoshiro256PlusPlus;
 /// A quantum state on a [`Program`]'s wires. In an outcome, bit `j` belongs to `wires[j]`.
 pub(crate) trait Backend {
     type Saved;
+    type Outcome: Outcome;
 
     fn meter(&self) -> &Meter<'_>;
     /// Returns every wire to 0.
@@ -45,9 +48,20 @@ pub(crate) trait Backend {
         wires: &[usize],
         shots: u64,
         random: &mut Random,
-    ) -> Result<Vec<(u64, u64)>, Error>;
-    /// Offers every outcome with its probability.
-    fn for_each_chance(&self, wires: &[usize], visit: impl FnMut(u64, f64)) -> Result<(), Error>;
+    ) -> Result<Vec<(Self::Outcome, u64)>, Error>;
+    /// Offers every possible outcome with its probability, or refuses if there are too many.
+    fn for_each_chance(
+        &self,
+        wires: &[usize],
+        visit: impl FnMut(Self::Outcome, f64),
+    ) -> Result<(), Error>;
+    /// The `top_k` likeliest outcomes above [`NEGLIGIBLE`], likeliest first and ties by outcome.
+    fn likeliest(&self, wires: &[usize], top_k: usize) -> Result<Vec<(Self::Outcome, f64)>, Error> {
+        // There may be as many outcomes as amplitudes, so they are ranked without being stored.
+        rank::heaviest(top_k, NEGLIGIBLE, self.noise(), |ranking| {
+            self.for_each_chance(wires, |outcome, chance| ranking.offer(&outcome, chance))
+        })
+    }
 
     /// The size of what [`Backend::save`] would return.
     fn saved_bytes(&self) -> u64;

@@ -62,9 +62,9 @@ pub(crate) fn counts<B: Backend>(
             let keys = Keys::new(&cursor);
             let outcomes = backend.sample(&keys.wires, shots, &mut random)?;
             counts.reserve(outcomes.len());
-            for batch in outcomes.chunks(1024) {
-                backend.meter().work(batch.len() * (4 + cursor.program.key_width() / 32))?;
-                counts.extend(batch.iter().map(|&(outcome, count)| (keys.spell(outcome), count)));
+            for batch in outcomes.chunks(256) {
+                backend.meter().work(batch.len() * (4 + cursor.program.key_width() / 8))?;
+                counts.extend(batch.iter().map(|(outcome, count)| (keys.spell(outcome), *count)));
             }
             if counts.len() > 2 * merged + 1024 {
                 merge(&mut counts);
