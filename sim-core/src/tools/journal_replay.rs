@@ -82,12 +82,12 @@ impl Tool for JournalReplay {
     }
 }
 
-/// Paths, times and prose are no results, and a campaign's CSV holds its times. A phase follows from
+/// Paths, times, prose and the name of a method are no results, and a campaign's CSV holds its times. A phase follows from
 /// `re` and `im`, and rounding alone turns its π into -π.
 fn is_ignored(key: &str) -> bool {
     key.ends_with("path")
         || key.ends_with("seconds")
-        || matches!(key, "warnings" | "stats_csv" | "phase")
+        || matches!(key, "warnings" | "method" | "stats_csv" | "phase")
 }
 
 struct Comparison {

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use ketlab_circuit::{BitRegister, Instruction, Op};
-use ketlab_sim::{Options, Precision};
+use ketlab_sim::Options;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -78,15 +78,7 @@ impl QiRunLocal {
             reported: true,
         });
         copy_outcomes(&mut circuit.body, first_copy);
-        let options = Options {
-            shots,
-            seed,
-            precision: Precision::F64,
-            top_k: 1,
-            exact_distribution: false,
-            state_views: false,
-            memory_limit: 0,
-        };
+        let options = Options { shots, seed, ..Options::default() };
         let mut counts = cx.simulate(&circuit, source, options)?.counts;
         if !measured {
             cx.warnings.push("The circuit measures nothing, so every shot reads all zeros.".into());

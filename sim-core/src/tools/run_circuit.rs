@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use ketlab_circuit::{Circuit, Language};
 use ketlab_plot::{self as plot, Outcome, Theme};
-use ketlab_sim::{Options, Precision, Run, StateSummary};
+use ketlab_sim::{Backend, Method, NoiseModel, Options, Placement, Precision, Run, StateSummary};
 use num_complex::Complex64;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -28,14 +28,26 @@ pub struct RunCircuit {
     pub shots: Bounded<1, 1_000_000>,
     /// Fixes the shots. One is drawn and returned if it is absent.
     pub seed: Option<Seed>,
-    /// The simulation method. `dense` is the state vector.
+    /// `dense` is the state vector or density matrix, `stabilizer` takes Clifford circuits, and `mps`
+    /// takes large circuits of modest entanglement. `auto` picks an exact one whenever one fits.
     pub backend: Backend,
+    /// Caps the bond of `mps`, which may truncate the state. Without it the bond grows as needed.
+    pub max_bond: Option<Bounded<1>>,
     /// The arithmetic. `f32` takes half the memory.
     pub precision: Precision,
-    /// The noise channel.
+    /// The channel on one qubit; see `list_noise_models`.
     pub noise_model: NoiseModel,
-    /// The strength of the noise: 0 with `ideal`.
+    /// The strength of the noise, from 0 to 1. It must be 0 with `ideal`.
+    #[schemars(range(min = 0, max = 1))]
     pub noise_p: f64,
+    /// `end`: once on every qubit, before the final measurements. `after_each_gate`: on each qubit
+    /// that a gate touches.
+    pub noise_placement: Placement,
+    /// The chance that a measurement is misread, or the pair [0 read as 1, 1 read as 0].
+    pub readout_error: Option<ReadoutError>,
+    /// Adds `expectations`. Each is a Pauli string, dense with qubit 0 FIRST ("ZZI") or sparse
+    /// ("X0 X2"), or a weighted sum: "0.5 ZZI - X0 X2", or a list of {pauli, coefficient}.
+    pub observables: Vec<ObservableInput>,
     /// How many states, amplitudes and exact probabilities to list.
     pub top_k: Bounded<1, 500>,
     /// List only this many of the most frequent outcomes in `counts`.
@@ -44,6 +56,8 @@ pub struct RunCircuit {
     pub exact_distribution: bool,
     /// Add `bloch_vectors` and `qsphere_states`, the numbers behind those two pictures.
     pub include_state_views: bool,
+    /// Add `density` and `entanglement_entropy`.
+    pub include_entanglement_views: bool,
     /// Save the circuit, histogram, Q-sphere and Bloch pictures as PNG files, and give their paths.
     pub include_visualizations: bool,
     /// Give up after this long. The default is the ceiling `max_seconds`.
@@ -61,6 +75,11 @@ impl Default for RunCircuit {
             precision: Precision::F64,
             noise_model: NoiseModel::Ideal,
             noise_p: 0.0,
+            noise_placement: Placement::End,
+            readout_error: None,
+            observables: Vec::new(),
+            max_bond: None,
+            include_entanglement_views: false,
             top_k: Bounded(25),
             max_counts: None,
             exact_distribution: false,
@@ -71,17 +90,27 @@ impl Default for RunCircuit {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Backend {
-    Auto,
-    Dense,
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a chance, or a pair of chances [0 read as 1, 1 read as 0]")]
+pub enum ReadoutError {
+    Both(f64),
+    Each([f64; 2]),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum NoiseModel {
-    Ideal,
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a Pauli string or sum as text, or a list of {pauli, coefficient}")]
+pub enum ObservableInput {
+    Text(String),
+    Term(WeightedPauli),
+    Sum(Vec<WeightedPauli>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WeightedPauli {
+    pub pauli: String,
+    /// 1 if absent.
+    pub coefficient: Option<f64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -89,6 +118,8 @@ pub struct CircuitRun {
     pub n_qubits: usize,
     pub language: Language,
     pub backend: Backend,
+    #[serde(default)]
+    pub method: Method,
     pub precision: Precision,
     pub shots: u64,
     pub seed: u64,
@@ -109,6 +140,22 @@ pub struct CircuitRun {
     pub statevector: Option<Statevector>,
     /// Null without noise.
     pub fidelity_vs_ideal: Option<f64>,
+    /// Its standard error, if it is an estimate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fidelity_stderr: Option<f64>,
+    /// One for each of `observables`, just before the final measurements.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub expectations: Vec<Expectation>,
+    #[serde(flatten)]
+    pub mps: Option<Truncation>,
+    #[serde(flatten)]
+    pub large: Option<LargeScale>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub density: Option<Density>,
+    /// In bits. Entry k is for the cut between qubits k and k + 1, and null if it costs too much.
+    /// Only a pure state has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entanglement_entropy: Option<Vec<Option<f64>>>,
     /// (x, y, z) of each qubit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bloch_vectors: Option<Vec<[f64; 3]>>,
@@ -130,6 +177,57 @@ pub struct Probabilities {
 pub struct StateProbability {
     pub index: u64,
     pub probability: f64,
+    /// Present if the probability is an estimate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stderr: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Expectation {
+    /// In the sparse form.
+    pub observable: String,
+    pub value: f64,
+    /// 0 if the value is exact.
+    pub stderr: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Truncation {
+    pub mps_max_bond_used: usize,
+    pub mps_memory_mb: f64,
+    /// The sum of the squared singular values that were dropped.
+    pub mps_discarded_weight: f64,
+    /// The product, over the truncations, of the weight that was kept.
+    pub mps_fidelity_estimate: f64,
+}
+
+/// Takes the place of `probabilities` and `statevector` above 24 qubits on `mps` and `stabilizer`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct LargeScale {
+    pub large_scale: bool,
+    pub k_requested: usize,
+    /// Likeliest first, with no zeros. From the counts if the run is noisy or dynamic.
+    pub top_k_states: Vec<TopState>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct TopState {
+    pub state: String,
+    pub probability: f64,
+    /// Present if the probability is an estimate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stderr: Option<f64>,
+}
+
+/// The density matrix of the first `n_qubits` qubits, at most 5, with any others traced out.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Density {
+    pub n_qubits: usize,
+    /// The real parts, by row and then column.
+    pub re: Vec<Vec<f64>>,
+    pub im: Vec<Vec<f64>>,
+    /// The trace of its square: 1 for a pure state.
+    pub purity: f64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -187,7 +285,7 @@ impl Tool for RunCircuit {
             top_k,
             exact_distribution: self.exact_distribution,
             state_views: self.include_state_views || self.include_visualizations,
-            memory_limit: 0,
+            ..Options::default()
         };
         let run = cx.simulate(circuit, source, options)?;
         self.fill_manifest(cx, circuit, &run);
@@ -197,7 +295,7 @@ impl Tool for RunCircuit {
             Pictures::default()
         };
 
-        let Run { counts, distribution, state } = run;
+        let Run { counts, distribution, state, method, .. } = run;
         let views = state.as_ref().and_then(|state| state.views.as_ref());
         let views = views.filter(|_| self.include_state_views);
         Ok(CircuitRun {
@@ -218,7 +316,14 @@ impl Tool for RunCircuit {
                 shown: state.top.len(),
                 top_amplitudes_by_magnitude: amplitudes(&state.top, n_qubits),
             }),
+            method,
             fidelity_vs_ideal: None,
+            fidelity_stderr: None,
+            expectations: Vec::new(),
+            mps: None,
+            large: None,
+            density: None,
+            entanglement_entropy: None,
             bloch_vectors: views.map(|views| views.bloch.clone()),
             qsphere_states: views.map(|views| amplitudes(&views.qsphere, n_qubits)),
             pictures,
@@ -261,6 +366,7 @@ impl Probabilities {
         let entry = |&(index, value): &(u64, Complex64)| StateProbability {
             index,
             probability: value.norm_sqr(),
+            stderr: None,
         };
         Self {
             total_basis_states: 1 << n_qubits,

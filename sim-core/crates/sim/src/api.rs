@@ -1,5 +1,7 @@
 //! What a run takes and what it gives.
 
+use crate::{Noise, Observable};
+use ndarray::Array2;
 use num_complex::Complex64;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,6 +13,30 @@ pub enum Precision {
     #[default]
     F64,
     F32,
+}
+
+/// How the state is held.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Backend {
+    Auto,
+    #[default]
+    Dense,
+    Mps,
+    Stabilizer,
+}
+
+/// What a backend did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    #[default]
+    StateVector,
+    DensityMatrix,
+    Trajectories,
+    MatrixProductState,
+    MatrixProductTrajectories,
+    Tableau,
 }
 
 /// Told `(done, total)` as work goes on, possibly from any thread; answers false to stop it.
@@ -25,11 +51,37 @@ pub struct Options {
     pub top_k: usize,
     pub exact_distribution: bool,
     pub state_views: bool,
+    /// Asks for [`Run::density`] and [`Run::entropies`].
+    pub entanglement_views: bool,
     /// In bytes.
     pub memory_limit: u64,
+    pub backend: Backend,
+    /// The largest bond of a matrix product state. Without it the bond grows as the circuit needs.
+    pub max_bond: Option<usize>,
+    pub noise: Option<Noise>,
+    pub observables: Vec<Observable>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            shots: 1,
+            seed: 0,
+            precision: Precision::F64,
+            top_k: 1,
+            exact_distribution: false,
+            state_views: false,
+            entanglement_views: false,
+            memory_limit: 1 << 30,
+            backend: Backend::Dense,
+            max_bond: None,
+            noise: None,
+            observables: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Run {
     /// Sorted by key.
     pub counts: Vec<(String, u64)>,
@@ -37,6 +89,64 @@ pub struct Run {
     pub distribution: Option<Distribution>,
     /// The state just before the final measurements; absent for a dynamic circuit or above 63 qubits.
     pub state: Option<StateSummary>,
+    /// Never `Auto`.
+    pub backend: Backend,
+    pub method: Method,
+    /// One for each observable, just before the final measurements.
+    pub expectations: Vec<Estimate>,
+    /// Takes the place of `state` under noise.
+    pub noisy: Option<NoisyState>,
+    /// The likeliest basis states of all qubits, where they are too many for `state`.
+    pub top_states: Option<Vec<(String, f64)>>,
+    pub mps: Option<MpsReport>,
+    pub density: Option<DensityView>,
+    /// In bits. Entry `k` is for the cut between qubits `k` and `k + 1`; `None` if it costs too much.
+    pub entropies: Option<Vec<Option<f64>>>,
+}
+
+/// A value with its standard error, which is 0 if the value is exact.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Estimate {
+    pub value: f64,
+    pub stderr: f64,
+}
+
+impl Estimate {
+    pub fn exact(value: f64) -> Self {
+        Self { value, stderr: 0.0 }
+    }
+}
+
+/// The mixed state just before the final measurements.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NoisyState {
+    /// The probabilities of the likeliest basis states by index, largest first, ties by lower index.
+    pub top: Vec<(u64, Estimate)>,
+    /// ⟨ψ|ρ|ψ⟩, where ψ is the state without noise.
+    pub fidelity: Estimate,
+    /// As in [`StateViews`]. Present with [`Options::state_views`].
+    pub bloch: Option<Vec<[f64; 3]>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MpsReport {
+    pub max_bond_used: usize,
+    pub memory_bytes: u64,
+    /// The sum of the squared singular values that were dropped.
+    pub discarded_weight: f64,
+    /// The product, over the truncations, of the weight that was kept.
+    pub fidelity_estimate: f64,
+}
+
+/// The density matrix of the first qubits, with the others traced out.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DensityView {
+    pub qubits: usize,
+    pub matrix: Array2<Complex64>,
+}
+
+impl DensityView {
+    pub const MAX_QUBITS: usize = 5;
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -27,6 +27,9 @@ pub enum Error {
         size(*.limit)
     )]
     TooManyInUse { qubits: usize, most: usize, limit: u64 },
+    /// The backend cannot do what was asked. The message names one that can.
+    #[error("{0}")]
+    Unsupported(String),
     #[error("the noise has a chance of {0}, but chances lie between 0 and 1")]
     NotAChance(f64),
     #[error("the system could not provide {} of memory; use fewer qubits, or f32", size(*.bytes))]

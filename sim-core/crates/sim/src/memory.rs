@@ -18,7 +18,8 @@ pub struct MemoryNeed {
     pub ample: u64,
 }
 
-pub fn memory_need(circuit: &Circuit, options: &Options) -> MemoryNeed {
+/// Of a run without noise on the state vector.
+pub(crate) fn need(circuit: &Circuit, options: &Options) -> MemoryNeed {
     let Sizes { least, copies, branches, .. } = Sizes::new(&Program::new(circuit), options);
     MemoryNeed { least, ample: least.saturating_add(copies.max(branches)) }
 }

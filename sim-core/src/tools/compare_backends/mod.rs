@@ -5,7 +5,7 @@ mod submit;
 
 use std::collections::BTreeMap;
 
-use ketlab_sim::{Options, Precision};
+use ketlab_sim::Options;
 use ketlab_stats::Distances;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -154,15 +154,8 @@ fn check_count(name: &str, count: usize) -> Result<(), Failure> {
 
 /// The whole exact distribution, likeliest first.
 fn ideal(cx: &Context, logical: &Logical) -> Result<Vec<(String, f64)>, Failure> {
-    let options = Options {
-        shots: 1,
-        seed: 0,
-        precision: Precision::F64,
-        top_k: MAX_IDEAL_OUTCOMES + 1,
-        exact_distribution: true,
-        state_views: false,
-        memory_limit: 0,
-    };
+    let options =
+        Options { top_k: MAX_IDEAL_OUTCOMES + 1, exact_distribution: true, ..Options::default() };
     let run = cx.simulate(&logical.circuit, logical.source, options)?;
     let outcomes = run.distribution.map(|exact| exact.top).unwrap_or_default();
     if outcomes.len() > MAX_IDEAL_OUTCOMES {

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::{Compression, write::ZlibEncoder};
-use ketlab_sim::{Options, Precision};
+use ketlab_sim::Options;
 use serde_json::{Map, Value, json};
 
 /// One classical register of one circuit.
@@ -17,15 +17,7 @@ pub struct Register {
 
 pub fn sample(text: &str, shots: u64, seed: u64) -> Result<Vec<Register>, String> {
     let circuit = ketlab_circuit::read(text).map_err(|fault| fault.message)?.circuit;
-    let options = Options {
-        shots,
-        seed,
-        precision: Precision::F64,
-        top_k: 0,
-        exact_distribution: false,
-        state_views: false,
-        memory_limit: 1 << 30,
-    };
+    let options = Options { shots, seed, ..Options::default() };
     let run =
         ketlab_sim::run(&circuit, &options, &|_, _| true).map_err(|error| error.to_string())?;
     let keys =

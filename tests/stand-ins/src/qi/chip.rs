@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ketlab_circuit::{BitRegister, Circuit, Instruction, Language, Op, Span};
-use ketlab_sim::{Options, Precision};
+use ketlab_sim::Options;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -36,15 +36,7 @@ pub fn run(
             sources[bit] = Some(qubit);
         }
     }
-    let options = Options {
-        shots,
-        seed,
-        precision: Precision::F64,
-        top_k: 1,
-        exact_distribution: false,
-        state_views: false,
-        memory_limit: 1 << 30,
-    };
+    let options = Options { shots, seed, ..Options::default() };
     let counts = if circuit.has_measurement() {
         ketlab_sim::run(&circuit, &options, &|_, _| true).map_err(|error| error.to_string())?.counts
     } else {

@@ -13,7 +13,7 @@ mod shot;
 mod small;
 mod tree;
 
-pub use model::{Channel, Noise, QubitNoise};
+pub use model::{Channel, Noise, NoiseModel, Placement, QubitNoise};
 
 use crate::dense::{Engine, StateVector};
 use crate::memory::{KEY_OVERHEAD, power_of_two, state_bytes};

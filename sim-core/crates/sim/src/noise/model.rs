@@ -1,6 +1,8 @@
 //! What goes wrong, and where.
 
 use crate::Error;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// A channel on one qubit.
@@ -17,6 +19,52 @@ impl Channel {
     pub fn depolarizing(chance: f64) -> Self {
         Self::Pauli([chance / 3.0; 3])
     }
+}
+
+/// The named channels, each with one strength.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NoiseModel {
+    #[default]
+    Ideal,
+    Depolarizing,
+    Bitflip,
+    Phaseflip,
+    AmplitudeDamping,
+    Combined,
+}
+
+impl NoiseModel {
+    pub const ALL: [Self; 6] = [
+        Self::Ideal,
+        Self::Depolarizing,
+        Self::Bitflip,
+        Self::Phaseflip,
+        Self::AmplitudeDamping,
+        Self::Combined,
+    ];
+
+    /// In the order in which they act. There are none at a strength of 0.
+    pub fn channels(self, p: f64) -> Vec<Channel> {
+        match self {
+            _ if p == 0.0 => Vec::new(),
+            Self::Ideal => Vec::new(),
+            Self::Depolarizing => vec![Channel::depolarizing(p)],
+            Self::Bitflip => vec![Channel::Pauli([p, 0.0, 0.0])],
+            Self::Phaseflip => vec![Channel::Pauli([0.0, 0.0, p])],
+            Self::AmplitudeDamping => vec![Channel::Damping(p)],
+            Self::Combined => vec![Channel::depolarizing(p / 2.0), Channel::Damping(p / 3.0)],
+        }
+    }
+}
+
+/// Where a model's channels act.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Placement {
+    #[default]
+    End,
+    AfterEachGate,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,25 +84,41 @@ pub struct Noise {
     pub couplers: BTreeMap<[usize; 2], f64>,
     /// The names of the gates that no noise follows.
     pub exact_gates: Vec<&'static str>,
+    /// They act in this order on every qubit, after the last gate and before the final measurements.
+    pub at_end: Vec<Channel>,
 }
 
 impl Noise {
-    pub(super) fn check(&self) -> Result<(), Error> {
+    /// The same noise on each of `n_qubits`.
+    pub fn uniform(
+        model: NoiseModel,
+        p: f64,
+        placement: Placement,
+        readout: [f64; 2],
+        n_qubits: usize,
+    ) -> Self {
+        let (at_end, after_gate) = match placement {
+            Placement::End => (model.channels(p), Vec::new()),
+            Placement::AfterEachGate => (Vec::new(), model.channels(p)),
+        };
+        let qubits = vec![QubitNoise { after_gate, readout }; n_qubits];
+        Self { qubits, at_end, ..Self::default() }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
         let mut chances: Vec<f64> = self.couplers.values().copied().collect();
-        for qubit in &self.qubits {
-            chances.extend(qubit.readout);
-            for channel in &qubit.after_gate {
-                match *channel {
-                    Channel::Pauli([x, y, z]) => chances.extend([x, y, z, x + y + z]),
-                    Channel::Damping(decay) => chances.push(decay),
-                }
+        chances.extend(self.qubits.iter().flat_map(|qubit| qubit.readout));
+        for channel in self.qubits.iter().flat_map(|qubit| &qubit.after_gate).chain(&self.at_end) {
+            match *channel {
+                Channel::Pauli([x, y, z]) => chances.extend([x, y, z, x + y + z]),
+                Channel::Damping(decay) => chances.push(decay),
             }
         }
         let wrong = chances.into_iter().find(|chance| !(0.0..=1.0).contains(chance));
         wrong.map_or(Ok(()), |chance| Err(Error::NotAChance(chance)))
     }
 
-    pub(super) fn readout(&self, qubit: usize) -> [f64; 2] {
+    pub(crate) fn readout(&self, qubit: usize) -> [f64; 2] {
         self.qubits.get(qubit).map_or([0.0; 2], |qubit| qubit.readout)
     }
 }

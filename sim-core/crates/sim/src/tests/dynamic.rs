@@ -5,7 +5,7 @@ use super::{assert_counts_fit, distribution_error, engines, options, reference, 
 use crate::dense::{Engine, Real, StateVector};
 use crate::meter::Meter;
 use crate::walk::{Cursor, Program, Stop};
-use crate::{Options, Precision, memory_need, run_on};
+use crate::{Options, Precision, memory_need};
 use ketlab_circuit::{BinaryOp, BitRegister, Circuit, Expr, Op};
 use std::collections::BTreeMap;
 
@@ -20,8 +20,13 @@ fn check_random_circuits<T: Real>(tolerance: f64) {
     for seed in 0..400 {
         let circuit = random_circuit(seed);
         let engine = engines::<T>().into_iter().nth(seed % 6).unwrap();
-        let run =
-            run_on(engine, &circuit, &Options { shots: 4000, ..options() }, &|_, _| true).unwrap();
+        let run = crate::ideal::run_on(
+            engine,
+            &circuit,
+            &Options { shots: 4000, ..options() },
+            &|_, _| true,
+        )
+        .unwrap();
         let expected = reference::distribution(&circuit);
         let error = distribution_error(&run, &expected);
         assert!(error < tolerance, "seed {seed}: off by {error:e}");
@@ -49,7 +54,7 @@ fn counts_do_not_depend_on_memory_or_on_what_else_is_asked() {
         let expected = run(&circuit, &options()).counts;
         for memory_limit in [least, least + 300, least + 3000] {
             assert_eq!(
-                run(&circuit, &Options { memory_limit, ..bare }).counts,
+                run(&circuit, &Options { memory_limit, ..bare.clone() }).counts,
                 expected,
                 "seed {seed}"
             );
@@ -152,8 +157,10 @@ fn an_outcome_that_is_certain_but_for_rounding_does_not_branch() {
     let circuit = circuit(4, 40, ops);
     // With no memory to spare, a single waiting branch would be refused.
     let options = Options { precision: Precision::F32, ..options() };
-    let run =
-        run(&circuit, &Options { memory_limit: memory_need(&circuit, &options).least, ..options });
+    let run = run(
+        &circuit,
+        &Options { memory_limit: memory_need(&circuit, &options).least, ..options.clone() },
+    );
     assert_eq!(run.counts, [("0".repeat(40), 1000)]);
     assert_eq!(run.distribution.unwrap().top.len(), 1);
 }

@@ -37,8 +37,12 @@ fn the_stated_need_is_where_refusal_begins() {
         let need = memory_need(&circuit, &options);
         assert_eq!(need.ample, need.least);
         assert_eq!(max_dense_qubits(need.least, precision), 16);
-        assert_eq!(run(&circuit, &Options { memory_limit: need.least, ..options }).counts.len(), 2);
-        let refusal = refusal(&circuit, &Options { memory_limit: need.least - 1, ..options });
+        assert_eq!(
+            run(&circuit, &Options { memory_limit: need.least, ..options.clone() }).counts.len(),
+            2
+        );
+        let refusal =
+            refusal(&circuit, &Options { memory_limit: need.least - 1, ..options.clone() });
         assert!(matches!(refusal, Error::TooManyShots { .. }));
     }
 }

@@ -23,6 +23,7 @@ fn options() -> Options {
         exact_distribution: true,
         state_views: true,
         memory_limit: 1 << 32,
+        ..Options::default()
     }
 }
 

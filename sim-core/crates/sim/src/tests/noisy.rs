@@ -41,6 +41,7 @@ fn random_noise(random: &mut Random, qubits: usize) -> Noise {
         qubits: (0..qubits).map(qubit).collect(),
         couplers: (1..qubits).map(|qubit| ([qubit - 1, qubit], 2.0 * chance())).collect(),
         exact_gates: vec!["rz"],
+        ..Noise::default()
     }
 }
 

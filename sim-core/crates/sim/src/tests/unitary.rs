@@ -3,7 +3,7 @@
 use super::build::{GateSource, circuit, gate, ghz, h, measure};
 use super::{assert_counts_fit, distribution_error, engines, options, reference, run};
 use crate::dense::{Engine, Real};
-use crate::{Options, Precision, Run, run_on};
+use crate::{Options, Precision, Run};
 use ketlab_circuit::{Circuit, Op};
 use num_complex::Complex64;
 use std::f64::consts::PI;
@@ -24,7 +24,7 @@ fn assert_matches_reference<T: Real>(
 ) {
     let options =
         Options { top_k: 1 << circuit.n_qubits(), exact_distribution: false, ..options() };
-    let run = run_on(engine, circuit, &options, &|_, _| true).unwrap();
+    let run = crate::ideal::run_on(engine, circuit, &options, &|_, _| true).unwrap();
     let expected = reference::branches(circuit).remove(0).amplitudes;
     let error = amplitude_error(&run, &expected);
     assert!(error < tolerance, "{context}: off by {error:e}");
@@ -166,8 +166,10 @@ fn amplitudes_that_are_equal_but_for_rounding_are_listed_by_index() {
     );
     let uniform = circuit(n, 0, ops);
     let options = Options { top_k: 25, ..options() };
-    let doubles = engines::<f64>().map(|engine| run_on(engine, &uniform, &options, &|_, _| true));
-    let singles = engines::<f32>().map(|engine| run_on(engine, &uniform, &options, &|_, _| true));
+    let doubles = engines::<f64>()
+        .map(|engine| crate::ideal::run_on(engine, &uniform, &options, &|_, _| true));
+    let singles = engines::<f32>()
+        .map(|engine| crate::ideal::run_on(engine, &uniform, &options, &|_, _| true));
     for run in doubles.into_iter().chain(singles).map(Result::unwrap) {
         let state = run.state.unwrap();
         assert_eq!(state.nonzero, 1 << n);
@@ -211,8 +213,9 @@ fn rounding_noise_is_not_reported_as_an_amplitude() {
 #[test]
 fn every_vector_width_draws_the_same_counts() {
     let circuit = circuit(10, 0, (0..10).map(h).chain(GateSource::new(7, 10).gates(200)));
-    let counts =
-        |engine: Engine<f64>| run_on(engine, &circuit, &options(), &|_, _| true).unwrap().counts;
+    let counts = |engine: Engine<f64>| {
+        crate::ideal::run_on(engine, &circuit, &options(), &|_, _| true).unwrap().counts
+    };
     let detected = counts(Engine::new(3, 1, |job| pulp::Arch::new().dispatch(job)));
     assert_eq!(counts(Engine::new(3, 1, |job| pulp::Simd::vectorize(pulp::Scalar, job))), detected);
     assert_eq!(

@@ -1,0 +1,48 @@
+//! Chooses the engine for a run, and calls it.
+
+use crate::{Backend, Error, MemoryNeed, Options, Progress, Run, ideal, memory};
+use ketlab_circuit::Circuit;
+
+enum Engine {
+    StateVector,
+    /// The density matrix, or trajectories of a state vector.
+    NoisyDense,
+    Mps,
+    Stabilizer,
+}
+
+impl Engine {
+    fn choose(options: &Options) -> Self {
+        match options.backend {
+            Backend::Auto | Backend::Dense if options.noise.is_some() => Self::NoisyDense,
+            Backend::Auto | Backend::Dense => Self::StateVector,
+            Backend::Mps => Self::Mps,
+            Backend::Stabilizer => Self::Stabilizer,
+        }
+    }
+}
+
+pub fn memory_need(circuit: &Circuit, options: &Options) -> MemoryNeed {
+    match Engine::choose(options) {
+        Engine::StateVector => memory::need(circuit, options),
+
+        Engine::NoisyDense => MemoryNeed { least: 0, ample: 0 },
+
+        Engine::Mps => MemoryNeed { least: 0, ample: 0 },
+
+        Engine::Stabilizer => MemoryNeed { least: 0, ample: 0 },
+    }
+}
+
+/// Simulates `circuit` and samples it.
+pub fn run(circuit: &Circuit, options: &Options, progress: Progress) -> Result<Run, Error> {
+    match Engine::choose(options) {
+        Engine::StateVector => ideal::run(circuit, options, progress),
+
+        Engine::NoisyDense => Err(Error::Unsupported("noise is not simulated".into())),
+
+        Engine::Mps => Err(Error::Unsupported("there is no MPS backend".into())),
+
+        Engine::Stabilizer => Err(Error::Unsupported("there is no stabilizer backend".into())),
+    }
+}
