@@ -18,6 +18,8 @@ pub const RESAMPLES: usize = 1000;
 /// Ideal chances are sampled as whole multiples of 1 / this, so that a machine's rounding decides
 /// no draw.
 const GRAIN: f64 = (1u64 << 36) as f64;
+/// An ideal chance below this is rounding.
+const NEVER: f64 = 1e-15;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Distances {
@@ -32,7 +34,8 @@ pub struct Distances {
     /// What a perfect device shows on average at this many shots.
     pub perfect_total_variation_distance: f64,
     pub perfect_hellinger_fidelity: f64,
-    /// Whether a perfect device is this far off, in total variation, in at least 1 run of 40.
+    /// Whether a perfect device gives every outcome that was seen, and is this far off, in total
+    /// variation, in at least 1 run of 40.
     pub consistent_with_ideal: bool,
 }
 
@@ -64,6 +67,10 @@ pub fn distances(
 
     // Shots that all agree resample to themselves, yet 3 / shots may belong to outcomes not seen.
     let unseen = if seen.len() == 1 { 3.0 / shots as f64 } else { 0.0 };
+    // Both losses are at least the chance of the outcomes that a perfect device never gives. The
+    // root of a rare count has a standard deviation of one half.
+    let strays: u64 = seen.iter().filter(|seen| seen.1 < NEVER).map(|seen| seen.0).sum();
+    let least = ((strays as f64).sqrt() - 0.98).max(0.0).powi(2) / shots as f64;
     let [distance, infidelity] = [0, 1].map(|measure| {
         let value = overlap.losses()[measure];
         let [again, floor] = [&resampled, &flawless].map(|runs| Spread::of(runs, measure));
@@ -71,7 +78,7 @@ pub fn distances(
         let low = value - (again.high - again.mean).max(unseen) - bias.max(floor.mean);
         let high = value + (again.mean - again.low).max(unseen) - bias.min(0.0);
         let could_be_perfect = value <= floor.high + 1e-9;
-        let low = if could_be_perfect { 0.0 } else { low.clamp(0.0, value) };
+        let low = if could_be_perfect { 0.0 } else { low }.max(least).min(value);
         (value, [low, high.clamp(value, 1.0)], floor.mean, could_be_perfect)
     });
     Some(Distances {
@@ -81,7 +88,7 @@ pub fn distances(
         hellinger_interval: [1.0 - infidelity.1[1], 1.0 - infidelity.1[0]],
         perfect_total_variation_distance: distance.2,
         perfect_hellinger_fidelity: 1.0 - infidelity.2,
-        consistent_with_ideal: distance.3,
+        consistent_with_ideal: distance.3 && strays == 0,
     })
 }
 

@@ -67,3 +67,12 @@ fn intervals_hold_the_true_distance_despite_the_bias() {
 fn the_work_stops_when_told() {
     assert_eq!(distances(&[1.0], &[(5, 1.0)], 0, &|done, _| done < 3), None);
 }
+
+#[test]
+fn impossible_outcomes_rule_out_a_perfect_device_however_small_the_distance() {
+    let found = judge(&[0.5, 0.5], &[990, 990, 20], 4);
+    assert!(found.total_variation_distance < 2.0 * found.perfect_total_variation_distance);
+    assert!(!found.consistent_with_ideal);
+    // The exact lower 95% limit of a Poisson count of 20 is 12.22.
+    assert_close(found.total_variation_interval[0], 12.22 / 2000.0, 0.01);
+}
