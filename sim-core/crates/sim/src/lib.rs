@@ -11,6 +11,7 @@ compile_error!("build with -Ctarget-feature=+simd128, or the kernels silently be
 
 mod api;
 mod dense;
+mod density;
 mod dispatch;
 mod error;
 mod ideal;
@@ -25,6 +26,7 @@ mod tests;
 mod walk;
 
 pub use api::*;
+pub use density::{MAX_DENSITY_QUBITS, density_matrix, state_vector};
 pub use dispatch::{memory_need, run};
 pub use error::Error;
 pub use memory::{MemoryNeed, max_dense_qubits};

@@ -36,6 +36,7 @@ use crate::walk::{Backend, Program, Random, Segment};
 use crate::{Error, StateSummary};
 use layout::{Layout, Place};
 use measure::Weights;
+use num_complex::Complex64;
 use state::State;
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -78,6 +79,21 @@ impl<'a, T: Real> StateVector<'a, T> {
     pub fn summary(&self, top_k: usize, views: bool) -> Result<StateSummary, Error> {
         let (state, wires, meter) = (&self.state, self.program.wires(), self.meter);
         summary::Summary { state, weights: self.weights()?, wires, meter }.report(top_k, views)
+    }
+
+    /// Lists the true amplitudes, by the values of the wires.
+    pub fn amplitudes(&self, list: &mut Vec<Complex64>) -> Result<(), Error> {
+        let (state, length) = (&self.state, 1 << self.program.n_wires());
+        let scale = state.phase / self.weights()?.total.sqrt();
+        if list.len() != length || state.layout.present().count_ones() != length.ilog2() {
+            list.clear();
+            let refused = |_| Error::OutOfMemory { bytes: 16 * length as u64 };
+            list.try_reserve_exact(length).map_err(refused)?;
+            list.resize(length, Complex64::ZERO);
+        }
+        let numbers = state.layout.translation(T::LANE_BITS, Some);
+        state
+            .for_each(&numbers, self.meter, |number, stored| list[number as usize] = stored * scale)
     }
 
     /// Applies operators that will not come again in this order, and empties their list.

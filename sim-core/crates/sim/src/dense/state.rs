@@ -153,7 +153,7 @@ impl<T: Real> State<T> {
     }
 
     /// Visits every stored amplitude with its number.
-    fn for_each(
+    pub(super) fn for_each(
         &self,
         numbers: &Translation,
         meter: &Meter,

@@ -44,7 +44,7 @@ impl<'a> Speller<'a> {
 
     pub fn spell<'c>(&mut self, gate: Cow<'c, GateOp>, actions: &mut Vec<Action<'c>>) {
         let mut errors = Vec::new();
-        if !gate.gate().is_some_and(|named| self.noise.exact_gates.contains(&named.name)) {
+        if self.noise.follows(&gate) {
             self.errors(gate.qubits(), &mut errors);
         }
         let wires: Vec<_> = gate.qubits().iter().map(|&qubit| self.program.wire(qubit)).collect();
@@ -76,15 +76,13 @@ impl<'a> Speller<'a> {
     }
 
     fn errors(&self, qubits: &[usize], actions: &mut Vec<Action>) {
-        if let &[a, b] = qubits
-            && let Some(&chance) = self.noise.couplers.get(&[a.min(b), a.max(b)])
-        {
-            let wires = [a, b].map(|qubit| self.program.wire(qubit));
+        if let Some(chance) = self.noise.coupler(qubits) {
+            let wires = [0, 1].map(|side| self.program.wire(qubits[side]));
             return actions.push(Action::Depolarize { wires, chance });
         }
         for &qubit in qubits {
             let wire = self.program.wire(qubit);
-            for channel in self.noise.qubits.get(qubit).iter().flat_map(|noise| &noise.after_gate) {
+            for channel in self.noise.after_gate(qubit) {
                 actions.push(match *channel {
                     Channel::Pauli([x, y, z]) => {
                         Action::Pauli { wire, bounds: [x, x + y, x + y + z] }

@@ -1,6 +1,7 @@
 //! What goes wrong, and where.
 
 use crate::Error;
+use ketlab_circuit::GateOp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -116,6 +117,24 @@ impl Noise {
         }
         let wrong = chances.into_iter().find(|chance| !(0.0..=1.0).contains(chance));
         wrong.map_or(Ok(()), |chance| Err(Error::NotAChance(chance)))
+    }
+
+    /// Whether any gate is followed by noise.
+    pub(crate) fn follows_gates(&self) -> bool {
+        !self.couplers.is_empty() || self.qubits.iter().any(|qubit| !qubit.after_gate.is_empty())
+    }
+
+    pub(crate) fn follows(&self, gate: &GateOp) -> bool {
+        !gate.gate().is_some_and(|named| self.exact_gates.contains(&named.name))
+    }
+
+    pub(crate) fn coupler(&self, qubits: &[usize]) -> Option<f64> {
+        let &[a, b] = qubits else { return None };
+        self.couplers.get(&[a.min(b), a.max(b)]).copied()
+    }
+
+    pub(crate) fn after_gate(&self, qubit: usize) -> &[Channel] {
+        self.qubits.get(qubit).map_or(&[], |qubit| &qubit.after_gate)
     }
 
     pub(crate) fn readout(&self, qubit: usize) -> [f64; 2] {

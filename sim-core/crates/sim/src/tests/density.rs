@@ -127,10 +127,25 @@ fn run(block: &[Instruction], mixture: Mixture, noise: &Noise) -> Mixture {
     })
 }
 
-pub fn distribution(circuit: &Circuit, noise: &Noise) -> BTreeMap<String, f64> {
+fn mixture(circuit: &Circuit, noise: &Noise) -> Mixture {
     let mut rho = Matrix::zeros([1 << circuit.n_qubits(); 2]);
     rho[[0, 0]] = Complex64::ONE;
-    let mixture = run(&circuit.body, [(Bits(vec![false; circuit.n_bits()]), rho)].into(), noise);
+    run(&circuit.body, [(Bits(vec![false; circuit.n_bits()]), rho)].into(), noise)
+}
+
+/// After the whole circuit and then the noise at the end.
+pub fn matrix(circuit: &Circuit, noise: &Noise) -> Matrix {
+    let mut rho = mixture(circuit, noise).into_values().reduce(|sum, rho| sum + rho).unwrap();
+    for qubit in 0..circuit.n_qubits() {
+        for &one in &noise.at_end {
+            rho = channel(&rho, kraus(one), &[qubit]);
+        }
+    }
+    rho
+}
+
+pub fn distribution(circuit: &Circuit, noise: &Noise) -> BTreeMap<String, f64> {
+    let mixture = mixture(circuit, noise);
     let key = |bits: Bits| bits.0.iter().rev().map(|&bit| if bit { '1' } else { '0' }).collect();
     mixture.into_iter().map(|(bits, rho)| (key(bits), rho.diag().sum().re)).collect()
 }

@@ -27,7 +27,7 @@ fn uniform(qubits: usize, after_gate: &[Channel], readout: [f64; 2]) -> Noise {
     Noise { qubits: vec![qubit; qubits], ..Noise::default() }
 }
 
-fn random_noise(random: &mut Random, qubits: usize) -> Noise {
+pub fn random_noise(random: &mut Random, qubits: usize) -> Noise {
     let strength = [0.01, 0.05, 0.2][random.random_range(0..3)];
     let mut chance = || strength * random.random::<f64>();
     let qubit = |index: usize| {

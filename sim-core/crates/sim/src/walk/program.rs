@@ -146,6 +146,20 @@ impl<'c> Program<'c> {
         self.n_wires
     }
 
+    /// The index of the basis state in which the wires have these values, and other qubits 0.
+    pub fn index_of(&self, values: u64) -> u64 {
+        let is_one = |qubit: &usize| self.wires[*qubit].is_some_and(|wire| values >> wire & 1 == 1);
+        (0..self.wires.len()).filter(is_one).map(|qubit| 1 << qubit).sum()
+    }
+
+    /// The gates whose angles are known, in the order of the steps.
+    pub fn gates(&self) -> impl Iterator<Item = &'c GateOp> {
+        self.steps.iter().flat_map(|(step, _)| match step {
+            Step::Gates(segment) => segment.gates.iter().copied(),
+            _ => [].iter().copied(),
+        })
+    }
+
     /// Of any one gate.
     pub fn most_targets(&self) -> usize {
         self.most_targets
