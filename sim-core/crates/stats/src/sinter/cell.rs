@@ -11,12 +11,12 @@ type Parsed<T> = Result<T, &'static str>;
 const AMBIGUOUS: &str = "has a mark before three digits, which may be a decimal mark or set \
                          thousands apart; save the column without thousands separators";
 
-fn is_digits(text: &str) -> bool {
+pub(crate) fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// Whether `mark` splits the digits of `text` as thousands are split.
-fn is_grouped(text: &str, mark: char) -> bool {
+pub(crate) fn is_grouped(text: &str, mark: char) -> bool {
     text.split_once(mark).is_some_and(|(head, rest)| {
         is_digits(head)
             && head.len() <= 3
@@ -89,10 +89,10 @@ fn needs_guard(text: &str) -> bool {
 }
 
 /// A leading apostrophe keeps a spreadsheet from taking the text for a formula.
-pub(super) fn guarded(text: &str) -> String {
+pub(crate) fn guarded(text: &str) -> String {
     if needs_guard(text) { format!("'{text}") } else { text.to_owned() }
 }
 
-pub(super) fn unguarded(text: &str) -> String {
+pub(crate) fn unguarded(text: &str) -> String {
     text.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(text).to_owned()
 }

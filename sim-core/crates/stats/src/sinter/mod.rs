@@ -3,7 +3,8 @@
 mod cell;
 mod read;
 
-pub(crate) use read::read_rows;
+pub(crate) use cell::{guarded, is_digits, is_grouped, unguarded};
+pub(crate) use read::{read_rows, trimmed, unpadded};
 
 use crate::{Error, Merger, Row, json};
 
@@ -52,8 +53,8 @@ fn cells(row: &Row) -> [String; 8] {
         row.errors.to_string(),
         row.discards.to_string(),
         format!("{:.decimals$}", row.seconds),
-        cell::guarded(&row.decoder),
-        cell::guarded(&row.strong_id),
+        guarded(&row.decoder),
+        guarded(&row.strong_id),
         json::text(row.json_metadata.clone()),
         if custom_counts.is_empty() { String::new() } else { json::text(custom_counts) },
     ]

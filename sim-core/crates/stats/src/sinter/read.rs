@@ -40,7 +40,7 @@ fn line_ends(text: &str) -> usize {
     text.matches(LINE_ENDS).count() - text.matches("\r\n").count()
 }
 
-fn trimmed(cell: &str) -> &str {
+pub(crate) fn trimmed(cell: &str) -> &str {
     cell.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
 }
 
@@ -77,7 +77,7 @@ fn no_header() -> Error {
 }
 
 /// Drops the padding before an opening quote, which would otherwise make the quote part of the cell.
-fn unpadded(text: &str, delimiter: u8) -> Cow<'_, str> {
+pub(crate) fn unpadded(text: &str, delimiter: u8) -> Cow<'_, str> {
     let delimiter = char::from(delimiter);
     let is_padding = |c: char| matches!(c, ' ' | '\t') && c != delimiter;
     if !text.contains(" \"") && (delimiter == '\t' || !text.contains("\t\"")) {
