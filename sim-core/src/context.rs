@@ -188,11 +188,16 @@ impl<'a> Context<'a> {
         self.host.ceilings().check(Ceiling::SHOTS, "the number of shots", options.shots as f64)?;
         let grant = self.reserve(&sim::memory_need(circuit, &options))?;
         options.memory_limit = grant.limit;
-        sim::run(circuit, &options, &self.progress()).map_err(|error| match error {
+        sim::run(circuit, &options, &self.progress())
+            .map_err(|error| self.sim_failure(error, source))
+    }
+
+    pub(crate) fn sim_failure(&self, error: sim::Error, source: &str) -> Failure {
+        match error {
             sim::Error::Stopped => self.stopped(),
             sim::Error::Circuit(fault) => Failure::in_source(&fault, source),
             other => Failure::new("too_large", other.to_string()),
-        })
+        }
     }
 
     /// Waits for memory in the process's budget.

@@ -19,6 +19,7 @@ mod list_gates;
 mod list_presets;
 mod load_stats;
 mod login_status;
+mod mitigate;
 mod qi_run_local;
 mod quantum_random;
 mod run_campaign;
@@ -26,6 +27,7 @@ mod run_circuit;
 mod submit_circuit;
 mod system_limits;
 mod transpile_circuit;
+mod vector_healing;
 
 pub use build_circuit::*;
 pub use cancel_job::*;
@@ -46,6 +48,7 @@ pub use list_gates::*;
 pub use list_presets::*;
 pub use load_stats::*;
 pub use login_status::*;
+pub use mitigate::*;
 pub use qi_run_local::*;
 pub use quantum_random::*;
 pub use run_campaign::*;
@@ -53,6 +56,7 @@ pub use run_circuit::*;
 pub use submit_circuit::*;
 pub use system_limits::*;
 pub use transpile_circuit::*;
+pub use vector_healing::*;
 
 use crate::Entry;
 
@@ -67,6 +71,9 @@ pub static TABLE: &[Entry] = &[
     Entry::of::<TranspileCircuit>(),
     Entry::of::<RunCircuit>(),
     Entry::of::<QiRunLocal>(),
+    Entry::of::<MitigateZne>(),
+    Entry::of::<MitigateDensityMatrix>(),
+    Entry::of::<VectorHealing>(),
     Entry::of::<GenerateCircuit>(),
     Entry::of::<InspectCircuit>(),
     Entry::of::<LoadStats>(),

@@ -196,8 +196,13 @@ impl Circuit {
 
     /// Whether it has a reset, anything classical but measurement, or a gate on a measured qubit.
     pub fn is_dynamic(&self) -> bool {
+        self.first_dynamic().is_some()
+    }
+
+    /// The first instruction that makes it dynamic.
+    pub fn first_dynamic(&self) -> Option<&Instruction> {
         let mut measured = vec![false; self.n_qubits()];
-        self.body.iter().any(|instruction| match &instruction.op {
+        self.body.iter().find(|instruction| match &instruction.op {
             Op::Gate(gate) => gate.qubits().iter().any(|&qubit| measured[qubit]),
             Op::Measure { qubit, .. } => {
                 measured[*qubit] = true;

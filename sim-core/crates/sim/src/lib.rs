@@ -17,6 +17,7 @@ mod error;
 mod ideal;
 mod memory;
 mod meter;
+pub mod mitigation;
 mod noise;
 mod observable;
 mod parallel;

@@ -12,7 +12,7 @@ pub(super) fn medians(values: &[f64], length: usize, count: usize) -> Vec<f64> {
         // Ordered as `f64::total_cmp` orders them.
         (bits ^ (((bits >> 63) as u64) >> 1) as i64, at)
     };
-    let (mut low, mut high) = (BTreeSet::<(i64, usize)>::new(), BTreeSet::new());
+    let [mut low, mut high]: [BTreeSet<(i64, usize)>; 2] = Default::default();
     let mut medians = Vec::with_capacity(count);
     for end in 0..count {
         medians.push(match (low.last(), high.first()) {

@@ -38,7 +38,9 @@ pub(super) fn number(text: &str) -> Option<(f64, Mark)> {
         [] => Mark::None,
         [b'.', ..] => Mark::Point,
         _ if is_grouped(unsigned, ',') => Mark::CommaOrThousands,
-        [_, digit, ..] if digit.is_ascii_digit() && whole.ends_with(char::is_numeric) => Mark::Comma,
+        [_, digit, ..] if digit.is_ascii_digit() && whole.ends_with(char::is_numeric) => {
+            Mark::Comma
+        }
         _ => return None,
     };
     let group = GROUP_MARKS.into_iter().find(|&mark| is_grouped(whole, mark));

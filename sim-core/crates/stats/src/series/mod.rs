@@ -73,7 +73,9 @@ pub fn write_series(names: Option<&[String]>, rows: &[Vec<f64>]) -> String {
     let mut builder = csv::WriterBuilder::new();
     let mut header = builder.quote_style(csv::QuoteStyle::Always).from_writer(Vec::new());
     if let Some(names) = names {
-        header.write_record(names.iter().map(|name| guarded(name))).expect("a Vec takes any record");
+        header
+            .write_record(names.iter().map(|name| guarded(name)))
+            .expect("a Vec takes any record");
     }
     let header = header.into_inner().expect("a Vec takes any record");
     let mut text = String::from_utf8(header).expect("every name is text");

@@ -73,7 +73,8 @@ fn header(layout: &Layout, warnings: &mut Vec<String>) -> Result<Option<Vec<Stri
     let mut titles: Vec<Line> = layout.preamble().filter(|l| l.number < heading.number).collect();
     let opening = titles.iter().rposition(|l| heading.has_open_quote() && l.has_open_quote());
     let parts = titles.split_off(opening.unwrap_or(titles.len())).into_iter().chain([heading]);
-    let record = cells(&parts.map(|line| line.text).collect::<Vec<_>>().join(" "), layout.delimiter);
+    let record =
+        cells(&parts.map(|line| line.text).collect::<Vec<_>>().join(" "), layout.delimiter);
     let names: Vec<_> = record.iter().map(trimmed).collect();
 
     let fits = extent(&record) <= first.len() && extent(&first) <= record.len();
@@ -113,9 +114,9 @@ struct Row<'a> {
 }
 
 fn rows<'a>(layout: &Layout<'a>) -> Result<Vec<Row<'a>>, Error> {
-    let lines = layout.body().filter(|line| {
-        !line.is_blank() || (layout.delimiter == b'\t' && line.text.contains('\t'))
-    });
+    let lines = layout
+        .body()
+        .filter(|line| !line.is_blank() || (layout.delimiter == b'\t' && line.text.contains('\t')));
     let mut text = String::new();
     for line in lines.clone() {
         if line.has_open_quote() {
