@@ -52,8 +52,10 @@ pub(crate) fn decimal(value: f64) -> String {
 }
 
 /// `value` to at most `digits` significant digits, with an exponent if it is very small or large.
-pub(crate) fn significant(value: f64, digits: usize) -> String {
-    let rounded = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+pub fn significant(value: f64, digits: usize) -> String {
+    let rounded = format!("{value:.*e}", digits - 1).parse().ok();
+    // The largest values would round up to infinity.
+    let rounded = rounded.filter(|rounded: &f64| rounded.is_finite()).unwrap_or(value);
     if rounded == 0.0 || (1e-3..1e7).contains(&rounded.abs()) {
         rounded.to_string()
     } else {
