@@ -13,6 +13,7 @@ mod arguments;
 mod circuit;
 mod editor;
 mod engine;
+mod errand;
 mod hardware;
 mod journal;
 mod parts;

@@ -1,13 +1,15 @@
 //! Small pieces that several screens show.
 
-use gloo_file::File;
+use std::cell::Cell;
+
 use gloo_file::futures::read_as_text;
+use gloo_file::{Blob, File, ObjectUrl};
 use leptos::prelude::*;
 use sim_core::Failure;
-use sim_core::plot::grouped;
+use sim_core::plot::{Canvas, Theme, grouped};
 use sim_core::record::RunId;
 use wasm_bindgen::JsCast;
-use web_sys::{HtmlElement, HtmlInputElement};
+use web_sys::{HtmlAnchorElement, HtmlElement, HtmlInputElement};
 
 use crate::journal;
 
@@ -32,6 +34,19 @@ pub fn page_width() -> Memo<f64> {
     Memo::new(move |_| {
         resized.track();
         document().body().map_or(0.0, |body| f64::from(body.client_width()))
+    })
+}
+
+/// The room for a figure in a panel on the right of a `.bench`.
+pub fn results_canvas() -> Memo<Canvas> {
+    // In pixels, as in the style sheet: the padding on both sides, the inputs' column, and the page that has room for it.
+    const MARGINS: f64 = 58.0;
+    const INPUTS: f64 = 432.0;
+    const TWO_COLUMNS: f64 = 1000.0;
+    let width = page_width();
+    Memo::new(move |_| {
+        let inputs = if width.get() < TWO_COLUMNS { 0.0 } else { INPUTS };
+        Theme::Page.within(width.get() - MARGINS - inputs)
     })
 }
 
@@ -75,6 +90,23 @@ pub async fn read_file(file: &File) -> Result<String, Failure> {
     read_as_text(file)
         .await
         .map_err(|error| Failure::new("file_unreadable", format!("{}: {error}", file.name())))
+}
+
+/// Downloads `text` as `stem.csv`.
+pub fn save_csv(stem: &str, text: &str) {
+    thread_local! {
+        /// The browser reads it after the click has returned.
+        static LAST: Cell<Option<ObjectUrl>> = const { Cell::new(None) };
+    }
+    let url = ObjectUrl::from(Blob::new_with_options(text, Some("text/csv")));
+    if let Ok(link) =
+        document().create_element("a").map(JsCast::unchecked_into::<HtmlAnchorElement>)
+    {
+        link.set_href(&url);
+        link.set_download(&format!("{stem}.csv"));
+        link.click();
+    }
+    LAST.set(Some(url));
 }
 
 pub fn element(id: &str) -> Option<HtmlElement> {

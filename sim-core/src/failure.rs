@@ -37,6 +37,11 @@ impl Failure {
         Self::new("invalid_argument", format!("argument `{name}`: {problem}"))
     }
 
+    /// The argument that [`Self::argument`] named, and the problem with it, for a form to show beside that field.
+    pub fn blame(&self) -> Option<(&str, &str)> {
+        self.message.strip_prefix("argument `")?.split_once("`: ")
+    }
+
     pub fn no_files() -> Self {
         Self::argument("path", "only MCP and the command line read files; give the text itself")
     }

@@ -13,8 +13,9 @@ use super::filter::Filter;
 use super::jobs::{OpenRun, Run};
 use super::keys::{described, keys_of, names, rounds_key};
 use super::state::State;
-use super::widgets::{Checks, Errand, rate_cells, run_choice};
+use super::widgets::{Checks, rate_cells, run_choice};
 use crate::engine::Engine;
+use crate::errand::Errand;
 use crate::parts::{Select, table};
 use crate::shell::{Alert, Storage};
 

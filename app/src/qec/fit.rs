@@ -9,7 +9,8 @@ use sim_core::tools::{Fit, Fitted};
 
 use super::keys::{described, first_of, keys_of, names, rounds_key, separating};
 use super::state::State;
-use super::widgets::{Checks, Errand, plain};
+use super::widgets::{Checks, plain};
+use crate::errand::Errand;
 use crate::parts::{Select, table};
 use crate::shell::Storage;
 

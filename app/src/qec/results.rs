@@ -5,28 +5,20 @@
 
 use std::sync::Arc;
 
-use gloo_file::{Blob, ObjectUrl};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use sim_core::plot::{Theme, grouped};
+use sim_core::plot::grouped;
 use sim_core::stats::{Estimate, Factor, Row, write_csv};
 use sim_core::tools::Termination;
 use sim_core::{RateAxes, rate_figure};
-use wasm_bindgen::JsCast;
-use web_sys::HtmlAnchorElement;
 
 use super::filter::Filter;
 use super::jobs::Run;
 use super::keys::{Key, described, first_of, keys_of, names, rounds_key, spelled};
 use super::state::State;
 use super::widgets::{plain, rate_cells, run_choice};
-use crate::parts::{RunLink, Select, elapsed, page_width, table, warnings};
+use crate::parts::{RunLink, Select, elapsed, results_canvas, save_csv, table, warnings};
 use crate::shell::{Alert, Storage};
-
-/// In pixels, as in the style sheet: the padding on both sides, the inputs' column, and the page that has room for it.
-const MARGINS: f64 = 58.0;
-const INPUTS: f64 = 432.0;
-const TWO_COLUMNS: f64 = 1000.0;
 
 #[component]
 pub fn Results(state: State) -> impl IntoView {
@@ -51,19 +43,10 @@ pub fn Results(state: State) -> impl IntoView {
     let choose = move |run_id: String| {
         if run_id.is_empty() { shown.set(None) } else { spawn_local(state.open(run_id, None)) }
     };
-    let download = StoredValue::new_local(None);
     let export = move |_| {
-        let Some(rows) = rows.get() else { return };
-        let url = ObjectUrl::from(Blob::new_with_options(&*write_csv(&rows), Some("text/csv")));
-        if let Ok(link) =
-            document().create_element("a").map(JsCast::unchecked_into::<HtmlAnchorElement>)
-        {
-            link.set_href(&url);
-            link.set_download(&format!("{}.csv", run_id.get().as_deref().unwrap_or("unrecorded")));
-            link.click();
+        if let Some(rows) = rows.get() {
+            save_csv(run_id.get().as_deref().unwrap_or("unrecorded"), &write_csv(&rows));
         }
-        // The browser reads it after this returns.
-        download.set_value(Some(url));
     };
     let status = move || match shown.get() {
         Some(run) => Some(status(&run)),
@@ -134,15 +117,14 @@ fn Rates(rows: Signal<Arc<[Row]>>) -> impl IntoView {
     let x = Storage::Tab.signal::<String>("ketlab.qec.x");
     let per_round = Storage::Tab.signal::<bool>("ketlab.qec.per_round");
     let rounds = Memo::new(move |_| rounds_key(&numbers.read()));
-    let width = page_width();
+    let canvas = results_canvas();
     let figure = move || {
         let axes = RateAxes {
             x: first_of(&along.read(), [x.read().as_str()]),
             rounds_key: rounds.get().filter(|_| per_round.get()),
             ..RateAxes::default()
         };
-        let room = width.get() - MARGINS - if width.get() < TWO_COLUMNS { 0.0 } else { INPUTS };
-        match rate_figure(&rows.read(), &axes, Theme::Page.within(room)) {
+        match rate_figure(&rows.read(), &axes, canvas.get()) {
             Ok(svg) => view! { <div class="figure" id="qec-plot" inner_html=svg></div> }.into_any(),
             Err(failure) => view! { <Alert lead="No plot" failure /> }.into_any(),
         }

@@ -12,9 +12,9 @@ use sim_core::{Ceiling, Ceilings, Failure};
 use super::SCREEN;
 use super::form::{Field, Form};
 use super::jobs::{Collect, Generate, Import, ListRuns, OpenRun, Run};
-use super::widgets::Errand;
 use crate::editor::{Check, Document, Kind};
 use crate::engine::Engine;
+use crate::errand::Errand;
 use crate::parts::{element, read_file, reveal};
 use crate::shell::{Session, Storage};
 
