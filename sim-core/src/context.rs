@@ -1,7 +1,7 @@
 //! What a tool works with during one call: its inputs, its deadline and its record so far.
 
 use ketlab_circuit::{self as circuit, Circuit, Parsed};
-use ketlab_sim::{self as sim, MemoryNeed, Options, Run};
+use ketlab_sim::{self as sim, Backend, MemoryNeed, Options, Run};
 use ketlab_stats::Row;
 use web_time::Instant;
 
@@ -186,16 +186,27 @@ impl<'a> Context<'a> {
         mut options: Options,
     ) -> Result<Run, Failure> {
         self.host.ceilings().check(Ceiling::SHOTS, "the number of shots", options.shots as f64)?;
+        options.backend = self.choose_backend(circuit, &options);
         let grant = self.reserve(&sim::memory_need(circuit, &options))?;
         options.memory_limit = grant.limit;
         sim::run(circuit, &options, &self.progress())
             .map_err(|error| self.sim_failure(error, source))
     }
 
+    /// The backend that `options` names or, for `auto`, that suits the process's memory budget.
+    pub(crate) fn choose_backend(&self, circuit: &Circuit, options: &Options) -> Backend {
+        if options.backend != Backend::Auto {
+            return options.backend;
+        }
+        let memory_limit = memory::BUDGET.total(|| memory::usable(self.host));
+        sim::choose_backend(circuit, &Options { memory_limit, ..options.clone() })
+    }
+
     pub(crate) fn sim_failure(&self, error: sim::Error, source: &str) -> Failure {
         match error {
             sim::Error::Stopped => self.stopped(),
             sim::Error::Circuit(fault) => Failure::in_source(&fault, source),
+            sim::Error::Unsupported(message) => Failure::new("unsupported", message),
             other => Failure::new("too_large", other.to_string()),
         }
     }

@@ -44,6 +44,12 @@ impl Budget {
         Self { account: Mutex::new(Account { total: 0, reserved: 0 }), released: Condvar::new() }
     }
 
+    /// The most that one job can be given.
+    pub fn total(&self, usable: impl Fn() -> u64) -> u64 {
+        let account = self.account.lock().unwrap_or_else(PoisonError::into_inner);
+        if account.reserved == 0 { usable() } else { account.total }
+    }
+
     /// Waits until the job fits. Gives `None` if `go_on` ends the wait.
     pub fn reserve(
         &self,

@@ -16,6 +16,7 @@ mod journal_list;
 mod journal_replay;
 mod list_backends;
 mod list_gates;
+mod list_noise_models;
 mod list_presets;
 mod load_stats;
 mod login_status;
@@ -45,6 +46,7 @@ pub use journal_list::*;
 pub use journal_replay::*;
 pub use list_backends::*;
 pub use list_gates::*;
+pub use list_noise_models::*;
 pub use list_presets::*;
 pub use load_stats::*;
 pub use login_status::*;
@@ -66,6 +68,7 @@ pub static TABLE: &[Entry] = &[
     Entry::of::<SystemLimits>(),
     Entry::of::<ListPresets>(),
     Entry::of::<ListGates>(),
+    Entry::of::<ListNoiseModels>(),
     Entry::of::<BuildCircuit>(),
     Entry::of::<ConvertCircuit>(),
     Entry::of::<TranspileCircuit>(),

@@ -6,6 +6,9 @@ use num_complex::Complex64;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// Up to this many qubits, every backend lists states by their indices.
+pub const MAX_LISTED_QUBITS: usize = 24;
+
 /// The floating-point type of the amplitudes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -102,6 +105,14 @@ pub struct Run {
     pub density: Option<DensityView>,
     /// In bits. Entry `k` is for the cut between qubits `k` and `k + 1`; `None` if it costs too much.
     pub entropies: Option<Vec<Option<f64>>>,
+}
+
+impl Run {
+    /// Of the pure or the mixed state.
+    pub fn bloch(&self) -> Option<&[[f64; 3]]> {
+        let pure = self.state.as_ref().and_then(|state| state.views.as_ref());
+        pure.map(|views| &*views.bloch).or_else(|| self.noisy.as_ref()?.bloch.as_deref())
+    }
 }
 
 /// A value with its standard error, which is 0 if the value is exact.

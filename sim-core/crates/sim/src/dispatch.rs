@@ -22,7 +22,7 @@ impl Engine {
     }
 }
 
-pub fn memory_need(circuit: &Circuit, options: &Options) -> MemoryNeed {
+pub(crate) fn memory_need(circuit: &Circuit, options: &Options) -> MemoryNeed {
     match Engine::choose(options) {
         Engine::StateVector => memory::need(circuit, options),
 
@@ -34,8 +34,7 @@ pub fn memory_need(circuit: &Circuit, options: &Options) -> MemoryNeed {
     }
 }
 
-/// Simulates `circuit` and samples it.
-pub fn run(circuit: &Circuit, options: &Options, progress: Progress) -> Result<Run, Error> {
+pub(crate) fn run(circuit: &Circuit, options: &Options, progress: Progress) -> Result<Run, Error> {
     match Engine::choose(options) {
         Engine::StateVector => ideal::run(circuit, options, progress),
 

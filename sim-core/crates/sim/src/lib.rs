@@ -10,9 +10,11 @@
 compile_error!("build with -Ctarget-feature=+simd128, or the kernels silently become scalar code");
 
 mod api;
+mod choice;
 mod dense;
 mod density;
 mod dispatch;
+mod ending;
 mod error;
 mod ideal;
 mod memory;
@@ -27,9 +29,38 @@ mod tests;
 mod walk;
 
 pub use api::*;
+pub use choice::choose_backend;
 pub use density::{MAX_DENSITY_QUBITS, density_matrix, state_vector};
-pub use dispatch::{memory_need, run};
+pub use ending::{MAX_NOISY_DISTRIBUTION_BITS, commonest};
 pub use error::Error;
 pub use memory::{MemoryNeed, max_dense_qubits};
 pub use noise::{Channel, Noise, NoiseModel, NoisyCircuit, Placement, QubitNoise};
 pub use observable::{BadObservable, Observable, Pauli, Term};
+
+use ending::Ending;
+use ketlab_circuit::Circuit;
+
+/// Simulates `circuit` and samples it.
+pub fn run(circuit: &Circuit, options: &Options, progress: Progress) -> Result<Run, Error> {
+    options.noise.as_ref().map_or(Ok(()), Noise::check)?;
+    let options = &settled(circuit, options);
+    match Ending::new(circuit, options) {
+        Some(ending) => ending.run(progress),
+        None => dispatch::run(circuit, options, progress),
+    }
+}
+
+pub fn memory_need(circuit: &Circuit, options: &Options) -> MemoryNeed {
+    let options = &settled(circuit, options);
+    match Ending::new(circuit, options) {
+        Some(ending) => ending.memory_need(),
+        None => dispatch::memory_need(circuit, options),
+    }
+}
+
+/// With a backend other than `Auto`, and with noise only if it does something.
+fn settled(circuit: &Circuit, options: &Options) -> Options {
+    let mut settled = Options { backend: choose_backend(circuit, options), ..options.clone() };
+    settled.noise.take_if(|noise| !noise.mixes() && !noise.misreads());
+    settled
+}

@@ -18,6 +18,13 @@ pub struct MemoryNeed {
     pub ample: u64,
 }
 
+impl MemoryNeed {
+    /// For two jobs, one after the other.
+    pub(crate) fn max(self, other: Self) -> Self {
+        Self { least: self.least.max(other.least), ample: self.ample.max(other.ample) }
+    }
+}
+
 /// Of a run without noise on the state vector.
 pub(crate) fn need(circuit: &Circuit, options: &Options) -> MemoryNeed {
     let Sizes { least, copies, branches, .. } = Sizes::new(&Program::new(circuit), options);

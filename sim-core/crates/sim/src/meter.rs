@@ -50,3 +50,11 @@ impl<'a> Meter<'a> {
         if (self.progress)(TOTAL, TOTAL) { Ok(()) } else { Err(Error::Stopped) }
     }
 }
+
+/// The progress of a stage, as that of the whole from share `start` to share `end`.
+pub(crate) fn stage(progress: Progress, start: f64, end: f64) -> impl Fn(u64, u64) -> bool + Sync {
+    move |done, total| {
+        let share = start + (end - start) * (done as f64 / total.max(1) as f64);
+        progress((share * TOTAL as f64).round() as u64, TOTAL)
+    }
+}

@@ -110,6 +110,11 @@ fn place(
 }
 
 impl Observable {
+    /// One string, of weight 1.
+    pub(crate) fn of(factors: Vec<(usize, Pauli)>) -> Self {
+        Self { terms: vec![Term { weight: 1.0, factors }], decay: 0.0 }
+    }
+
     /// Reads a Pauli string, or a sum such as `0.5 ZZ - X0 X1 + 2`.
     pub fn parse(text: &str, qubits: usize) -> Result<Self, BadObservable> {
         let text = text.replace('−', "-");

@@ -88,6 +88,6 @@ fn noise(device: &Device) -> Result<Noise, Failure> {
         couplers: pairs.map(|pair| (pair.qubits, (1.25 * pair.error).min(15.0 / 16.0))).collect(),
         // A chip does it by shifting the phase of later pulses.
         exact_gates: vec!["rz"],
-        at_end: Vec::new(),
+        ..Noise::default()
     })
 }

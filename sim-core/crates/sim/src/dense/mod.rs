@@ -11,8 +11,11 @@
 )]
 
 mod bits;
+mod blur;
 mod buffer;
 mod engine;
+mod entropy;
+mod expect;
 mod fuse;
 mod kernels;
 mod layout;
@@ -26,6 +29,7 @@ mod state;
 mod step;
 mod summary;
 
+pub(crate) use blur::mix;
 pub(crate) use engine::Engine;
 pub(crate) use fuse::Operator;
 pub(crate) use matrix::Matrix;
@@ -33,7 +37,7 @@ pub(crate) use row::Real;
 
 use crate::meter::Meter;
 use crate::walk::{Backend, Program, Random, Segment};
-use crate::{Error, StateSummary};
+use crate::{Error, Observable, StateSummary};
 use layout::{Layout, Place};
 use measure::Weights;
 use num_complex::Complex64;
@@ -128,6 +132,11 @@ impl<'a, T: Real> StateVector<'a, T> {
         Ok(self.weights.get_or_init(|| weights))
     }
 
+    fn place(&self, qubit: usize) -> Place {
+        self.program.wires()[qubit]
+            .map_or(Place::Known(false), |wire| self.state.layout.places[wire])
+    }
+
     fn state_mut(&mut self) -> &mut State<T> {
         self.weights.take();
         &mut self.state
@@ -209,6 +218,10 @@ impl<T: Real> Backend for StateVector<'_, T> {
 
     fn for_each_chance(&self, wires: &[usize], visit: impl FnMut(u64, f64)) -> Result<(), Error> {
         self.state.for_each_chance(self.weights()?.total, wires, self.meter, visit)
+    }
+
+    fn expectations(&self, observables: &[Observable]) -> Result<Vec<f64>, Error> {
+        self.expect(observables)
     }
 
     fn saved_bytes(&self) -> u64 {

@@ -5,6 +5,8 @@ use ketlab_circuit::GateOp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::LazyLock;
 
 /// A channel on one qubit.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,9 +89,16 @@ pub struct Noise {
     pub exact_gates: Vec<&'static str>,
     /// They act in this order on every qubit, after the last gate and before the final measurements.
     pub at_end: Vec<Channel>,
+    /// Measurements into these bits have no readout error. An engine applies it to all others.
+    pub exact_bits: Range<usize>,
 }
 
 impl Noise {
+    pub(crate) fn none() -> &'static Self {
+        static NONE: LazyLock<Noise> = LazyLock::new(Noise::default);
+        &NONE
+    }
+
     /// The same noise on each of `n_qubits`.
     pub fn uniform(
         model: NoiseModel,
@@ -137,7 +146,18 @@ impl Noise {
         self.qubits.get(qubit).map_or(&[], |qubit| &qubit.after_gate)
     }
 
-    pub(crate) fn readout(&self, qubit: usize) -> [f64; 2] {
-        self.qubits.get(qubit).map_or([0.0; 2], |qubit| qubit.readout)
+    /// Whether it changes the state, and not only what is read.
+    pub fn mixes(&self) -> bool {
+        self.follows_gates() || !self.at_end.is_empty()
+    }
+
+    pub fn misreads(&self) -> bool {
+        self.qubits.iter().flat_map(|qubit| qubit.readout).any(|chance| chance > 0.0)
+    }
+
+    /// Of a measurement of `qubit` into `bit`.
+    pub(crate) fn readout(&self, qubit: usize, bit: usize) -> [f64; 2] {
+        let noise = self.qubits.get(qubit).filter(|_| !self.exact_bits.contains(&bit));
+        noise.map_or([0.0; 2], |qubit| qubit.readout)
     }
 }

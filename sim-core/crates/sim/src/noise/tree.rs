@@ -118,7 +118,7 @@ impl<'c, R: Register<'c>> Tree<'c, R> {
             Step::Measure { qubit, wire, bit } => {
                 let value = wire.map_or(Ok(false), |wire| self.measure(wire))?;
                 for shot in &mut self.shots {
-                    shot.read(wire, value, noise.readout(qubit), bit);
+                    shot.read(wire, value, noise.readout(qubit, bit), bit);
                 }
             }
             Step::Reset { wire } => {
@@ -249,7 +249,7 @@ impl<'c, R: Register<'c>> Tree<'c, R> {
             for (step, _) in last {
                 if let Step::Measure { qubit, wire, bit } = *step {
                     let value = wire.is_some_and(|wire| outcome >> wire & 1 == 1);
-                    shot.read(wire, value, noise.readout(qubit), bit);
+                    shot.read(wire, value, noise.readout(qubit, bit), bit);
                 }
             }
             key.clear();

@@ -24,6 +24,7 @@ fn check_random_circuits<T: Real>(tolerance: f64) {
             engine,
             &circuit,
             &Options { shots: 4000, ..options() },
+            None,
             &|_, _| true,
         )
         .unwrap();

@@ -24,7 +24,7 @@ fn assert_matches_reference<T: Real>(
 ) {
     let options =
         Options { top_k: 1 << circuit.n_qubits(), exact_distribution: false, ..options() };
-    let run = crate::ideal::run_on(engine, circuit, &options, &|_, _| true).unwrap();
+    let run = crate::ideal::run_on(engine, circuit, &options, None, &|_, _| true).unwrap();
     let expected = reference::branches(circuit).remove(0).amplitudes;
     let error = amplitude_error(&run, &expected);
     assert!(error < tolerance, "{context}: off by {error:e}");
@@ -167,9 +167,9 @@ fn amplitudes_that_are_equal_but_for_rounding_are_listed_by_index() {
     let uniform = circuit(n, 0, ops);
     let options = Options { top_k: 25, ..options() };
     let doubles = engines::<f64>()
-        .map(|engine| crate::ideal::run_on(engine, &uniform, &options, &|_, _| true));
+        .map(|engine| crate::ideal::run_on(engine, &uniform, &options, None, &|_, _| true));
     let singles = engines::<f32>()
-        .map(|engine| crate::ideal::run_on(engine, &uniform, &options, &|_, _| true));
+        .map(|engine| crate::ideal::run_on(engine, &uniform, &options, None, &|_, _| true));
     for run in doubles.into_iter().chain(singles).map(Result::unwrap) {
         let state = run.state.unwrap();
         assert_eq!(state.nonzero, 1 << n);
@@ -214,7 +214,7 @@ fn rounding_noise_is_not_reported_as_an_amplitude() {
 fn every_vector_width_draws_the_same_counts() {
     let circuit = circuit(10, 0, (0..10).map(h).chain(GateSource::new(7, 10).gates(200)));
     let counts = |engine: Engine<f64>| {
-        crate::ideal::run_on(engine, &circuit, &options(), &|_, _| true).unwrap().counts
+        crate::ideal::run_on(engine, &circuit, &options(), None, &|_, _| true).unwrap().counts
     };
     let detected = counts(Engine::new(3, 1, |job| pulp::Arch::new().dispatch(job)));
     assert_eq!(counts(Engine::new(3, 1, |job| pulp::Simd::vectorize(pulp::Scalar, job))), detected);

@@ -8,6 +8,7 @@ mod cursor;
 mod exact;
 mod keys;
 mod loops;
+mod mean;
 mod outcome;
 mod program;
 mod prune;
@@ -18,10 +19,11 @@ pub(crate) use exact::{MAX_WAITING_BRANCHES, NEGLIGIBLE, distribution};
 pub(crate) use loops::check_laps;
 pub(crate) use outcome::{Bits, Outcome};
 pub(crate) use program::{Program, Segment, Step};
-pub(crate) use shots::counts;
+pub(crate) use prune::for_each_op;
+pub(crate) use shots::{Shots, counts};
 
 use crate::meter::Meter;
-use crate::{Error, rank};
+use crate::{Error, Observable, rank};
 
 /// The same stream on every target.
 pub(crate) type Random = rand_xoshiro::Xoshiro256PlusPlus;
@@ -62,6 +64,8 @@ pub(crate) trait Backend {
             self.for_each_chance(wires, |outcome, chance| ranking.offer(&outcome, chance))
         })
     }
+    /// The value of each observable, whose factors are by qubit and not by wire.
+    fn expectations(&self, observables: &[Observable]) -> Result<Vec<f64>, Error>;
 
     /// The size of what [`Backend::save`] would return.
     fn saved_bytes(&self) -> u64;

@@ -25,7 +25,7 @@ pub(super) fn needed(circuit: &Circuit) -> Vec<&Instruction> {
 }
 
 /// Visits `op` and everything nested in it.
-pub(super) fn for_each_op<'c>(op: &'c Op, visit: &mut impl FnMut(&'c Op)) {
+pub(crate) fn for_each_op<'c>(op: &'c Op, visit: &mut impl FnMut(&'c Op)) {
     visit(op);
     let blocks: [&[Instruction]; 2] = match op {
         Op::If { then, otherwise, .. } => [then, otherwise],

@@ -6,8 +6,9 @@
 
 use super::cursor::Fork;
 use super::keys::Keys;
+use super::mean::Means;
 use super::{Backend, Cursor, Random, Stop};
-use crate::{Error, Options};
+use crate::{Error, Estimate, Options};
 use rand::{RngExt, SeedableRng};
 
 /// The larger share of a fork.
@@ -20,16 +21,24 @@ struct Waiting<'p, Saved> {
     copy: Option<(Cursor<'p>, Saved, u64)>,
 }
 
-/// The counts by key, in order. Copies of the state take at most `spare` bytes.
+pub(crate) struct Shots {
+    /// By key, in order.
+    pub counts: Vec<(String, u64)>,
+    /// The means over the shots of the options' observables.
+    pub expectations: Vec<Estimate>,
+}
+
+/// Copies of the state take at most `spare` bytes.
 pub(crate) fn counts<B: Backend>(
     mut cursor: Cursor,
     backend: &mut B,
     options: &Options,
     mut spare: u64,
     share: f64,
-) -> Result<Vec<(String, u64)>, Error> {
+) -> Result<Shots, Error> {
     let mut random = Random::seed_from_u64(options.seed);
     let mut counts = Vec::new();
+    let mut means = Means::new(options.observables.len());
     let mut merged = 0;
     let mut waiting: Vec<Waiting<B::Saved>> = Vec::new();
     let mut path = Vec::new();
@@ -45,6 +54,7 @@ pub(crate) fn counts<B: Backend>(
             let fewer = ones.min(shots - ones);
             let likelier = ones > fewer;
             if fewer == 0 {
+                means.missed_a_path = true;
                 (fork, likelier)
             } else {
                 let copy = copy(&cursor, backend, &mut spare)?;
@@ -59,6 +69,9 @@ pub(crate) fn counts<B: Backend>(
                 (fork, !likelier)
             }
         } else {
+            if !options.observables.is_empty() {
+                means.add(&backend.expectations(&options.observables)?, shots);
+            }
             let keys = Keys::new(&cursor);
             let outcomes = backend.sample(&keys.wires, shots, &mut random)?;
             counts.reserve(outcomes.len());
@@ -86,7 +99,7 @@ pub(crate) fn counts<B: Backend>(
         cursor.choose(backend, fork, outcome)?;
     }
     merge(&mut counts);
-    Ok(counts)
+    Ok(Shots { counts, expectations: means.estimates(&options.observables) })
 }
 
 /// A copy of the path and its state with their size, if there is room.
