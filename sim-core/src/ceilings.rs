@@ -34,6 +34,7 @@ ceilings! {
     ROWS "max_rows" = 20_000, "Rows of statistics, after merging";
     CSV_BYTES "max_csv_bytes" = 50_000_000, "Bytes in one CSV file";
     TOTAL_CSV_BYTES "max_total_csv_bytes" = 200_000_000, "Bytes in the CSV files of one call";
+    TERAOPS "max_teraops" = 50, "Floating-point operations in one wormhole call, in units of 10^12";
 }
 
 impl Ceiling {

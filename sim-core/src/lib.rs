@@ -28,6 +28,7 @@ pub use ketlab_sim as sim;
 pub use ketlab_stats as stats;
 pub use ketlab_stim as stim;
 pub use ketlab_transpile as transpile;
+pub use ketlab_wormhole as wormhole;
 
 pub use bounded::{Bounded, Seed};
 pub use ceilings::{Ceiling, Ceilings};

@@ -31,12 +31,20 @@ pub struct Toolset(pub &'static str);
 impl Toolset {
     pub const CIRCUITS: Self = Self("circuits");
     pub const MITIGATION: Self = Self("mitigation");
+    pub const WORMHOLE: Self = Self("wormhole");
     pub const QEC: Self = Self("qec");
     pub const HARDWARE: Self = Self("hardware");
     pub const RANDOM: Self = Self("random");
     pub const JOURNAL: Self = Self("journal");
-    pub const ALL: &[Self] =
-        &[Self::CIRCUITS, Self::MITIGATION, Self::QEC, Self::HARDWARE, Self::RANDOM, Self::JOURNAL];
+    pub const ALL: &[Self] = &[
+        Self::CIRCUITS,
+        Self::MITIGATION,
+        Self::WORMHOLE,
+        Self::QEC,
+        Self::HARDWARE,
+        Self::RANDOM,
+        Self::JOURNAL,
+    ];
 }
 
 /// What a call changes. MCP's annotations follow from it.

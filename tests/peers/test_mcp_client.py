@@ -71,6 +71,7 @@ async def test_every_listed_tool_answers_within_its_schema(connect):
             "convert_circuit": {"qasm": BELL, "to": "cqasm"},
             "run_circuit": {"qasm": f"{BELL} reset q;", "include_visualizations": True},
             "qi_run_local": {"circuit": "version 3; qubit q; bit b; H q; b = measure q"},
+            "wormhole_scan": {"t1_values": [0.3, 0.6]},
             "journal_get": {"run_id": run_id},
             "journal_replay": {"run_id": run_id},
         }

@@ -22,3 +22,4 @@ mod random;
 mod random_tuna;
 mod reference;
 mod tools;
+mod wormhole;

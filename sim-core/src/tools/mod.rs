@@ -29,6 +29,8 @@ mod submit_circuit;
 mod system_limits;
 mod transpile_circuit;
 mod vector_healing;
+mod wormhole;
+mod wormhole_select_instance;
 
 pub use build_circuit::*;
 pub use cancel_job::*;
@@ -59,6 +61,8 @@ pub use submit_circuit::*;
 pub use system_limits::*;
 pub use transpile_circuit::*;
 pub use vector_healing::*;
+pub use wormhole::*;
+pub use wormhole_select_instance::*;
 
 use crate::Entry;
 
@@ -77,6 +81,9 @@ pub static TABLE: &[Entry] = &[
     Entry::of::<MitigateZne>(),
     Entry::of::<MitigateDensityMatrix>(),
     Entry::of::<VectorHealing>(),
+    Entry::of::<WormholeSelectInstance>(),
+    Entry::of::<WormholeTeleportation>(),
+    Entry::of::<WormholeScan>(),
     Entry::of::<GenerateCircuit>(),
     Entry::of::<InspectCircuit>(),
     Entry::of::<LoadStats>(),

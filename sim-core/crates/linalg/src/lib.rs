@@ -36,6 +36,19 @@ pub fn product(left: View, right: View) -> Matrix {
     owned(with(left, |left| with(right, |right| left * right)).as_ref())
 }
 
+/// Adds `left` times `right` to `sum`, which is stored by rows.
+pub fn add_product(sum: ndarray::ArrayViewMut2<Complex64>, left: View, right: View) {
+    let (rows, columns) = sum.dim();
+    let entries = sum.into_slice().unwrap_or_default();
+    let sum = faer::MatMut::from_row_major_slice_mut(entries, rows, columns);
+    with(left, |left| {
+        with(right, |right| {
+            let (add, alone) = (faer::Accum::Add, faer::Par::Seq);
+            faer::linalg::matmul::matmul(sum, add, left, right, Complex64::ONE, alone);
+        });
+    });
+}
+
 fn with<R>(matrix: View, work: impl FnOnce(MatRef<Complex64>) -> R) -> R {
     let (rows, columns) = matrix.dim();
     let matrix = matrix.as_standard_layout();
