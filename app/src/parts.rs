@@ -12,6 +12,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{HtmlAnchorElement, HtmlElement, HtmlInputElement};
 
 use crate::journal;
+use crate::shell::Alert;
 
 /// `1 qubit`, `1,024 shots`.
 pub fn counted(count: u64, noun: &str) -> String {
@@ -133,7 +134,7 @@ pub type Choice = (String, String);
 
 #[component]
 pub fn Select(
-    #[prop(optional, into)] id: Option<&'static str>,
+    #[prop(optional, into)] id: Option<String>,
     #[prop(into)] label: String,
     #[prop(into)] choices: Signal<Vec<Choice>>,
     #[prop(into)] chosen: Signal<String>,
@@ -152,6 +153,41 @@ pub fn Select(
                 {move || choices.get().into_iter().map(option).collect_view()}
             </select>
         </label>
+    }
+}
+
+/// A labelled field for the tool's argument `name`, and under it the refusal that it caused.
+#[component]
+pub fn TextField(
+    id: String,
+    name: &'static str,
+    label: &'static str,
+    #[prop(optional)] class: &'static str,
+    #[prop(into)] placeholder: Signal<&'static str>,
+    typed: Signal<String>,
+    #[prop(into)] on_type: Callback<(String,)>,
+    refusal: Signal<Option<Failure>>,
+) -> AnyView {
+    view! {
+        <label class=class title=name>
+            {label}
+            <input id=id autocomplete="off" spellcheck="false" placeholder=placeholder
+                aria-invalid=move || refusal.read().is_some().to_string()
+                prop:value=typed on:input:target=move |event| on_type.run((event.target().value(),)) />
+        </label>
+        <Refusal label refusal />
+    }
+    .into_any()
+}
+
+/// A refusal in which a field's label takes the place of the argument's name.
+#[component]
+pub fn Refusal(label: &'static str, refusal: Signal<Option<Failure>>) -> impl IntoView {
+    move || {
+        let failure = refusal.get()?;
+        let problem = failure.blame().map(|(_, problem)| problem.to_owned());
+        let failure = Failure { message: problem.unwrap_or(failure.message), ..failure };
+        Some(view! { <Alert lead=label failure /> })
     }
 }
 

@@ -9,37 +9,11 @@ use sim_core::plot::{coupling_map, grouped};
 use super::catalog::{Backend, Listed, SERVICES};
 use super::fit::Fit;
 use super::state::State;
-use crate::circuit::diagram_view;
 use crate::parts::{counted, warnings};
 use crate::shell::Alert;
 
 /// A chip of more qubits gets the whole width for its map.
 const MOST_IN_SMALL_MAP: usize = 30;
-
-#[component]
-pub fn CircuitPanel(state: State) -> AnyView {
-    let summary = move || Some(state.outline.get()?.ok()?.summary());
-    let body = move || {
-        match state.outline.get() {
-        None => view! { <p class="absent late">"Reading the circuit…"</p> }.into_any(),
-        Some(Err(failure)) => view! { <Alert lead="The circuit has an error" failure /> }.into_any(),
-        Some(Ok(outline)) => view! {
-            <div class="sketch" tabindex="0" role="group" aria-label="Diagram">{diagram_view(outline.diagram.clone())}</div>
-        }
-        .into_any(),
-    }
-    };
-    view! {
-        <section class="panel" id="hw-circuit">
-            <header>
-                <h2>"Circuit"</h2><span class="muted">{summary}</span>
-                <a class="status" href="#circuit">"Edit"</a>
-            </header>
-            {body}
-        </section>
-    }
-    .into_any()
-}
 
 #[component]
 pub fn Backends(state: State) -> AnyView {

@@ -13,13 +13,14 @@ mod state;
 
 use leptos::prelude::*;
 
-use self::backends::{Backends, Chips, CircuitPanel};
+use self::backends::{Backends, Chips};
 use self::confirm::Confirm;
 pub use self::fit::FitTo;
 use self::jobs::Jobs;
 use self::randomness::Randomness;
 use self::state::State;
 use crate::shell::{Alert, Screen};
+use crate::sketch::sketch;
 
 pub const SCREEN: Screen = Screen { slug: "hardware", title: "Hardware", view: screen };
 
@@ -70,7 +71,7 @@ fn screen() -> AnyView {
             <code>"ketlab"</code>" in a terminal and open the address that it prints."
         </p>
         <div class="bench" hidden=move || state.shows_draws()>
-            <div><CircuitPanel state /><Backends state /></div>
+            <div>{sketch("hw-circuit", state.outline)}<Backends state /></div>
             <div><Chips state /><Jobs state /></div>
         </div>
         <div hidden=move || !state.shows_draws()><Randomness state /></div>

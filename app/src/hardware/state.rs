@@ -22,6 +22,7 @@ use crate::editor::Document;
 use crate::engine::Engine;
 use crate::parts::{counted, element, page_width};
 use crate::shell::{Session, Storage};
+use crate::sketch::Checked;
 
 const FIRST_SHOTS: &str = "1024";
 /// The most QPU time that an IBM job may use.
@@ -33,9 +34,6 @@ pub struct Form {
     pub shots: Option<String>,
     chosen: Option<Vec<BackendName>>,
 }
-
-/// What a worker made of the present circuit, once it has.
-type Checked<T> = Option<Result<Arc<T>, Failure>>;
 
 #[derive(Clone, Copy)]
 pub struct State {

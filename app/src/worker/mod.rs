@@ -20,7 +20,7 @@ use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 use self::host::BrowserHost;
 pub(crate) use self::link::Link;
 use crate::relay::Relay;
-use crate::{circuit, hardware, journal, qec};
+use crate::{circuit, hardware, journal, mitigation, qec};
 
 const PROGRESS_INTERVAL_MS: f64 = 100.0;
 
@@ -94,6 +94,7 @@ async fn perform(Request { name, arguments, relay }: Request) -> Result<Value, F
         circuit::OpenRun,
         hardware::FitTo,
         journal::OpenRecord,
+        mitigation::ListSeries,
         qec::Collect,
         qec::Generate,
         qec::Import,
