@@ -1,6 +1,6 @@
 //! Chooses the engine for a run, and calls it.
 
-use crate::{Backend, Error, MemoryNeed, Options, Progress, Run, ideal, memory};
+use crate::{Backend, Error, MemoryNeed, Options, Progress, Run, ideal, memory, stabilizer};
 use ketlab_circuit::Circuit;
 
 enum Engine {
@@ -30,7 +30,7 @@ pub(crate) fn memory_need(circuit: &Circuit, options: &Options) -> MemoryNeed {
 
         Engine::Mps => MemoryNeed { least: 0, ample: 0 },
 
-        Engine::Stabilizer => MemoryNeed { least: 0, ample: 0 },
+        Engine::Stabilizer => stabilizer::memory_need(circuit, options),
     }
 }
 
@@ -42,6 +42,6 @@ pub(crate) fn run(circuit: &Circuit, options: &Options, progress: Progress) -> R
 
         Engine::Mps => Err(Error::Unsupported("there is no MPS backend".into())),
 
-        Engine::Stabilizer => Err(Error::Unsupported("there is no stabilizer backend".into())),
+        Engine::Stabilizer => stabilizer::run(circuit, options, progress),
     }
 }

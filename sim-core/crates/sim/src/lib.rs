@@ -11,6 +11,7 @@ compile_error!("build with -Ctarget-feature=+simd128, or the kernels silently be
 
 mod api;
 mod choice;
+mod conjugate;
 mod dense;
 mod density;
 mod dispatch;
@@ -24,6 +25,7 @@ mod noise;
 mod observable;
 mod parallel;
 mod rank;
+mod stabilizer;
 #[cfg(test)]
 mod tests;
 mod walk;

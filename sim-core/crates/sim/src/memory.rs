@@ -7,7 +7,7 @@ use ketlab_circuit::Circuit;
 /// What a key costs in a list or a map, beyond its characters.
 pub(crate) const KEY_OVERHEAD: u64 = 80;
 /// The waiting branches of an exact distribution get this much, or four states if that is more.
-const BRANCH_BYTES: u64 = 512 << 20;
+pub(crate) const BRANCH_BYTES: u64 = 512 << 20;
 
 /// In bytes, saturating.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

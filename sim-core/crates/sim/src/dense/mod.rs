@@ -34,6 +34,7 @@ pub(crate) use engine::Engine;
 pub(crate) use fuse::Operator;
 pub(crate) use matrix::Matrix;
 pub(crate) use row::Real;
+pub(crate) use summary::QSPHERE;
 
 use crate::meter::Meter;
 use crate::walk::{Backend, Program, Random, Segment};

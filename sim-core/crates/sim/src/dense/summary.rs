@@ -13,7 +13,7 @@ use std::ops::Range;
 /// A probability up to this counts as zero.
 const ZERO: f64 = 1e-20;
 /// The Q-sphere shows the states that are likelier than this.
-const QSPHERE: f64 = 1e-3;
+pub(crate) const QSPHERE: f64 = 1e-3;
 
 pub(super) struct Summary<'a, T> {
     pub state: &'a State<T>,

@@ -7,7 +7,9 @@ mod limits;
 mod mixed;
 mod noisy;
 mod reference;
+mod stabilizer;
 mod unitary;
+mod wide_cliffords;
 
 use crate::dense::{Engine, Real};
 use crate::{Options, Precision, Run};

@@ -20,7 +20,7 @@ pub(crate) use loops::check_laps;
 pub(crate) use outcome::{Bits, Outcome};
 pub(crate) use program::{Program, Segment, Step};
 pub(crate) use prune::for_each_op;
-pub(crate) use shots::{Shots, counts};
+pub(crate) use shots::{Shots, counts, merge};
 
 use crate::meter::Meter;
 use crate::{Error, Observable, rank};

@@ -134,7 +134,7 @@ fn retrace(cursor: &mut Cursor, backend: &mut impl Backend, path: &[bool]) -> Re
 }
 
 /// Sorts by key and adds up the counts of equal keys.
-fn merge(counts: &mut Vec<(String, u64)>) {
+pub(crate) fn merge<K: Ord>(counts: &mut Vec<(K, u64)>) {
     counts.sort_unstable_by(|a, b| a.0.cmp(&b.0));
     counts.dedup_by(|later, first| {
         let same = later.0 == first.0;
