@@ -51,10 +51,12 @@ def started(*arguments: str) -> Iterator[subprocess.Popen[str]]:
                 process.kill()
 
 
-def command_line(*arguments: str) -> tuple[Any, float]:
-    """A command's JSON output, and its peak resident memory in MiB."""
+def command_line(*arguments: str, text: str = "") -> tuple[Any, float]:
+    """A command's JSON output, given `text` as its input, and its peak resident memory in MiB."""
     with started(*arguments) as process:
-        assert process.stdout
+        assert process.stdin and process.stdout
+        with process.stdin:
+            process.stdin.write(text)
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -110,7 +112,7 @@ class Page:
         self.wait_for(f"document.getElementById('{element_id}')")
         self.script(
             "const field = document.getElementById(arguments[0]); field.value = arguments[1];"
-            "field.dispatchEvent(new Event('input', {bubbles: true}))",
+            "for (const kind of ['input', 'change']) field.dispatchEvent(new Event(kind, {bubbles: true}))",
             element_id,
             text,
         )

@@ -26,7 +26,7 @@ pub(crate) fn memory_need(circuit: &Circuit, options: &Options) -> MemoryNeed {
     match Engine::choose(options) {
         Engine::StateVector => memory::need(circuit, options),
 
-        Engine::NoisyDense => MemoryNeed { least: 0, ample: 0 },
+        Engine::NoisyDense => crate::noise::memory_need(circuit, options),
 
         Engine::Mps => MemoryNeed { least: 0, ample: 0 },
 
@@ -38,7 +38,7 @@ pub(crate) fn run(circuit: &Circuit, options: &Options, progress: Progress) -> R
     match Engine::choose(options) {
         Engine::StateVector => ideal::run(circuit, options, progress),
 
-        Engine::NoisyDense => Err(Error::Unsupported("noise is not simulated".into())),
+        Engine::NoisyDense => crate::noise::run(circuit, options, progress),
 
         Engine::Mps => Err(Error::Unsupported("there is no MPS backend".into())),
 

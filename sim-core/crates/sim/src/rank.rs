@@ -100,3 +100,21 @@ pub(crate) fn heaviest<K: Ord + Clone>(
     }
     Ok(ranked)
 }
+
+/// The heaviest basis states once `qubit` is added to those of `top`, of which it is independent.
+pub(crate) fn with_qubit(
+    top: &[(u64, f64)],
+    qubit: usize,
+    chance_of_one: f64,
+    places: usize,
+    floor: f64,
+    noise: f64,
+) -> Result<Vec<(u64, f64)>, Error> {
+    heaviest(places, floor, noise, |ranking| {
+        for &(index, chance) in top {
+            ranking.offer(&index, chance * (1.0 - chance_of_one));
+            ranking.offer(&(index | 1 << qubit), chance * chance_of_one);
+        }
+        Ok(())
+    })
+}

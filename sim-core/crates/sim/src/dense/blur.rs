@@ -60,13 +60,7 @@ impl<T: Real> StateVector<'_, T> {
         for (qubit, place) in places.into_iter().enumerate() {
             let Place::Known(one) = place else { continue };
             let chance_of_one = if one { 1.0 - flips[1] } else { flips[0] };
-            top = rank::heaviest(top_k, ZERO, noise, |ranking| {
-                for &(index, chance) in &top {
-                    ranking.offer(&index, chance * (1.0 - chance_of_one));
-                    ranking.offer(&(index | 1 << qubit), chance * chance_of_one);
-                }
-                Ok(())
-            })?;
+            top = rank::with_qubit(&top, qubit, chance_of_one, top_k, ZERO, noise)?;
         }
         Ok(top)
     }

@@ -59,7 +59,7 @@ impl<'a> Evolution<'a> {
     /// Does the program's gates, each with its noise.
     pub fn apply_gates(&mut self) -> Result<(), Error> {
         let (program, noise) = (self.program, self.noise);
-        let used = (0..program.wires().len()).filter(|&qubit| program.wires()[qubit].is_some());
+        let used = program.qubits().into_iter();
         let channels: Vec<_> =
             used.map(|qubit| transfer::of_channels(noise.after_gate(qubit))).collect();
         for gate in program.gates() {

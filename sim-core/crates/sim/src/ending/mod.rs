@@ -7,7 +7,7 @@ mod fidelity;
 mod finals;
 mod flips;
 mod squeeze;
-mod tomography;
+pub(crate) mod tomography;
 
 pub use flips::{MAX_NOISY_DISTRIBUTION_BITS, commonest};
 pub(crate) use squeeze::Squeeze;

@@ -9,7 +9,7 @@ fn strings(qubits: usize) -> impl Iterator<Item = [usize; 2]> {
     (0..1 << qubits).flat_map(move |x| (0..1 << qubits).map(move |z| [x, z]))
 }
 
-pub(super) fn probes(qubits: usize) -> impl Iterator<Item = Observable> {
+pub(crate) fn probes(qubits: usize) -> impl Iterator<Item = Observable> {
     strings(qubits).map(move |[x, z]| {
         let paulis = [[None, Some(Pauli::Z)], [Some(Pauli::X), Some(Pauli::Y)]];
         let factor = |qubit: usize| Some((qubit, paulis[x >> qubit & 1][z >> qubit & 1]?));
@@ -17,7 +17,7 @@ pub(super) fn probes(qubits: usize) -> impl Iterator<Item = Observable> {
     })
 }
 
-pub(super) fn view(qubits: usize, values: &[Estimate]) -> DensityView {
+pub(crate) fn view(qubits: usize, values: &[Estimate]) -> DensityView {
     let size = 1 << qubits;
     let mut matrix = Array2::zeros((size, size));
     for ([x, z], estimate) in strings(qubits).zip(values) {

@@ -9,13 +9,23 @@ pub(super) const X: u64 = 1;
 pub(super) const Z: u64 = 2;
 pub(super) const MAX_WIRES: usize = 32;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Frame(u64);
 
 impl Frame {
     /// Whether the shot's value on `wire` is the opposite of the shared state's.
     pub fn flips(self, wire: usize) -> bool {
         self.0 >> (2 * wire) & X != 0
+    }
+
+    /// The wires on which it has `pauli`, alone or in a Y, as bits of an index.
+    pub fn wires_with(self, pauli: u64) -> usize {
+        (0..MAX_WIRES).map(|wire| usize::from(self.0 >> (2 * wire) & pauli != 0) << wire).sum()
+    }
+
+    /// Whether it has an odd number of these bits.
+    pub fn is_odd(self, bits: u64) -> bool {
+        (self.0 & bits).count_ones() % 2 == 1
     }
 
     /// Its part on two wires. The second may be the first again.

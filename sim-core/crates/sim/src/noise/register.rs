@@ -1,7 +1,7 @@
 //! The state that a group of shots shares.
 
 use crate::Error;
-use crate::dense::{Operator, StateVector};
+use crate::dense::{Operator, Real, StateVector};
 use crate::walk::{Backend, Random};
 
 /// Bounds what is planned at one time.
@@ -24,18 +24,18 @@ pub(super) trait Register<'c> {
 }
 
 /// The tuned state vector, which plans each stretch of operators afresh.
-pub(super) struct Planned<'c> {
-    vector: StateVector<'c, f64>,
+pub(super) struct Planned<'c, T> {
+    vector: StateVector<'c, T>,
     wires: Vec<usize>,
     waiting: Vec<Operator<'c>>,
 }
 
-impl<'c> Planned<'c> {
-    pub fn new(vector: StateVector<'c, f64>, wires: usize) -> Self {
+impl<'c, T: Real> Planned<'c, T> {
+    pub fn new(vector: StateVector<'c, T>, wires: usize) -> Self {
         Self { vector, wires: (0..wires).collect(), waiting: Vec::new() }
     }
 
-    fn settled(&mut self) -> Result<&StateVector<'c, f64>, Error> {
+    pub fn settled(&mut self) -> Result<&StateVector<'c, T>, Error> {
         if !self.waiting.is_empty() {
             self.vector.apply_once(&mut self.waiting)?;
         }
@@ -43,8 +43,8 @@ impl<'c> Planned<'c> {
     }
 }
 
-impl<'c> Register<'c> for Planned<'c> {
-    type Saved = <StateVector<'c, f64> as Backend>::Saved;
+impl<'c, T: Real> Register<'c> for Planned<'c, T> {
+    type Saved = <StateVector<'c, T> as Backend>::Saved;
 
     fn restart(&mut self) {
         self.waiting.clear();

@@ -1,7 +1,8 @@
 //! What each shot has to itself.
 
+use super::NoisyCircuit;
 use super::frame::Frame;
-use crate::walk::{Program, Random};
+use crate::walk::{Program, Random, Step};
 use ketlab_circuit::{Memory, Value};
 use rand::{RngExt, SeedableRng};
 
@@ -43,6 +44,22 @@ impl Shot {
     pub fn read(&mut self, wire: Option<usize>, value: bool, errors: [f64; 2], bit: usize) {
         let value = wire.is_some_and(|wire| value != self.frame.flips(wire));
         self.bits[bit] = value != (self.draw() < errors[usize::from(value)]);
+    }
+
+    /// Does the final measurements, given the wires' values in the shared state, and spells the key.
+    /// Gives the work done.
+    pub fn finish(&mut self, circuit: &NoisyCircuit, values: u64, key: &mut String) -> usize {
+        let last = &circuit.program.steps[circuit.first_final..];
+        for (step, _) in last {
+            if let Step::Measure { qubit, wire, bit } = *step {
+                let value = wire.is_some_and(|wire| values >> wire & 1 == 1);
+                self.read(wire, value, circuit.noise.readout(qubit, bit), bit);
+            }
+        }
+        let digit = |&bit: &usize| if self.bits[bit] { '1' } else { '0' };
+        key.clear();
+        key.extend(circuit.program.reported.iter().rev().map(digit));
+        last.len() + key.len()
     }
 }
 

@@ -1,4 +1,4 @@
-//! A register for a few wires under one-qubit gates and `cz`, where a plan would cost more than
+//! A register for a few wires under one-qubit gates, `cz` and `cx`, where a plan would cost more than
 //! carrying it out.
 
 #![allow(
@@ -9,21 +9,45 @@
 use super::register::Register;
 use crate::Error;
 use crate::dense::{Matrix, Operator};
-use crate::walk::{Program, Random};
+use crate::walk::{Program, Random, Step};
 use ketlab_circuit::GateOp;
 use num_complex::Complex64;
 use pulp::{Simd, WithSimd};
 use rand::RngExt;
 
-pub(super) const MAX_WIRES: usize = 10;
+const MAX_WIRES: usize = 10;
 /// The low bits of an index, which choose among the amplitudes of a row.
 const LANE_BITS: usize = 3;
 const LANES: usize = 1 << LANE_BITS;
 
-/// Whether this register can apply a gate.
-pub(super) fn takes(gate: &GateOp) -> bool {
-    let is_cz = gate.gate().is_some_and(|gate| gate.name == "cz") && gate.powers().is_empty();
-    gate.qubits().len() <= 1 + usize::from(is_cz)
+/// Whether this register can run a program.
+pub(super) fn takes(program: &Program) -> bool {
+    let fits = |gate: &GateOp| {
+        let is_plain = gate.powers().is_empty() && (is_named(gate, "cz") || is_named(gate, "cx"));
+        gate.qubits().len() <= 1 + usize::from(is_plain)
+    };
+    let is_late_and_wide =
+        |(step, _): &(Step, _)| matches!(step, Step::LateGate { gate, .. } if !fits(gate));
+    program.n_wires() <= MAX_WIRES
+        && program.gates().all(fits)
+        && !program.steps.iter().any(is_late_and_wide)
+}
+
+fn is_named(gate: &GateOp, name: &str) -> bool {
+    gate.gate().is_some_and(|gate| gate.name == name)
+}
+
+/// Draws indices without end, each in proportion to its weight.
+pub(super) fn draw(mut weights: Vec<f64>, random: &mut Random) -> impl Iterator<Item = usize> {
+    let mut total = 0.0;
+    for bound in &mut weights {
+        total += *bound;
+        *bound = total;
+    }
+    std::iter::repeat_with(move || {
+        let draw = (random.random::<f64>() * total).min(total.next_down());
+        weights.partition_point(|&bound| bound <= draw)
+    })
 }
 
 #[derive(Clone, Copy, Default)]
@@ -180,9 +204,12 @@ impl<'c> Register<'c> for Small<'c> {
         match *operator {
             Operator::Single { wire, matrix } => self.put_off(wire, matrix),
             Operator::Fade { wire, value, factor } => self.weigh(wire, value, factor, 1.0),
-            Operator::Gate(ref cz) => {
+            Operator::Gate(ref gate) => {
+                // A `cx` is a `cz` between Hadamards.
+                let turned = is_named(gate, "cx").then(|| self.program.wire(gate.qubits()[1]));
+                turned.inspect(|&wire| self.put_off(wire, Matrix::H));
                 let mut bits = 0;
-                for &qubit in cz.qubits() {
+                for &qubit in gate.qubits() {
                     let wire = self.program.wire(qubit);
                     // A diagonal operator commutes with it.
                     if self.state.waiting[wire].is_some_and(|matrix| !matrix.is_diagonal()) {
@@ -191,6 +218,7 @@ impl<'c> Register<'c> for Small<'c> {
                     bits |= 1 << wire;
                 }
                 self.arch.dispatch(Sweep::Negate(&mut self.state.rows, bits));
+                turned.inspect(|&wire| self.put_off(wire, Matrix::H));
             }
         }
         Ok(())
@@ -216,16 +244,7 @@ impl<'c> Register<'c> for Small<'c> {
     }
 
     fn sample(&mut self, shots: usize, random: &mut Random) -> Result<Vec<u64>, Error> {
-        let (mut bounds, mut total) = (self.weights(), 0.0);
-        for bound in &mut bounds {
-            total += *bound;
-            *bound = total;
-        }
-        let draw = |_| {
-            let draw = (random.random::<f64>() * total).min(total.next_down());
-            bounds.partition_point(|&bound| bound <= draw) as u64
-        };
-        Ok((0..shots).map(draw).collect())
+        Ok(draw(self.weights(), random).take(shots).map(|index| index as u64).collect())
     }
 
     fn save(&mut self) -> Result<Amplitudes, Error> {

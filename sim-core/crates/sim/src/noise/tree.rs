@@ -7,7 +7,7 @@ use super::action::{Action, Speller};
 use super::frame::{self, X, Z};
 use super::register::Register;
 use super::shot::Shot;
-use super::{NoisyCircuit, Tally};
+use super::{NoisyCircuit, Tally, count};
 use crate::Error;
 use crate::dense::Operator;
 use crate::meter::Meter;
@@ -38,8 +38,13 @@ pub(super) struct Course<'c> {
     pub circuit: &'c NoisyCircuit<'c>,
     /// By step.
     pub actions: &'c [Vec<Action<'c>>],
+    /// They come just before the final measurements.
+    pub closing: &'c [Action<'c>],
     pub meter: &'c Meter<'c>,
 }
+
+/// Is shown the state that a group of shots shares, just before their final measurements.
+pub(super) type Look<'a, R> = &'a mut dyn FnMut(&mut R, &[Shot]) -> Result<(), Error>;
 
 pub(super) struct Tree<'c, R: Register<'c>> {
     course: &'c Course<'c>,
@@ -59,17 +64,17 @@ impl<'c, R: Register<'c>> Tree<'c, R> {
         register: R,
         shots: Vec<Shot>,
         tally: &mut Tally,
+        look: Look<R>,
     ) -> Result<(), Error> {
         let program = &course.circuit.program;
-        let is_last = |(step, _): &&(Step, Span)| matches!(step, Step::Measure { .. });
-        let end = program.steps.len() - program.steps.iter().rev().take_while(is_last).count();
         let at = Position::default();
         let mut tree = Self { course, register, shots, at, waiting: Vec::new(), untold: (0, 0) };
         loop {
-            while tree.at.step < end {
-                let (step, span) = &program.steps[tree.at.step];
+            while let Some((step, span)) = program.steps.get(tree.at.step) {
                 tree.at.step = tree.step(step, *span)?;
             }
+            tree.act_all(course.closing)?;
+            look(&mut tree.register, &tree.shots)?;
             tree.finish(tally)?;
             let Some(Waiting { shots, copy }) = tree.waiting.pop() else { return tree.tell() };
             if let Some((at, state)) = copy {
@@ -115,6 +120,7 @@ impl<'c, R: Register<'c>> Tree<'c, R> {
                 Speller::new(program, noise).spell(Cow::Owned(gate), &mut actions);
                 self.act_all(&actions)?;
             }
+            Step::Measure { .. } if self.at.step >= self.course.circuit.first_final => {}
             Step::Measure { qubit, wire, bit } => {
                 let value = wire.map_or(Ok(false), |wire| self.measure(wire))?;
                 for shot in &mut self.shots {
@@ -241,27 +247,12 @@ impl<'c, R: Register<'c>> Tree<'c, R> {
 
     /// Does the measurements that end the program, all from one state.
     fn finish(&mut self, tally: &mut Tally) -> Result<(), Error> {
-        let NoisyCircuit { program, noise, .. } = self.course.circuit;
-        let last = &program.steps[self.at.step..];
+        let circuit = self.course.circuit;
         let outcomes = self.register.sample(self.shots.len(), &mut self.shots[0].random)?;
         let mut key = String::new();
         for (mut shot, outcome) in std::mem::take(&mut self.shots).into_iter().zip(outcomes) {
-            for (step, _) in last {
-                if let Step::Measure { qubit, wire, bit } = *step {
-                    let value = wire.is_some_and(|wire| outcome >> wire & 1 == 1);
-                    shot.read(wire, value, noise.readout(qubit, bit), bit);
-                }
-            }
-            key.clear();
-            key.extend(
-                program.reported.iter().rev().map(|&bit| if shot.bits[bit] { '1' } else { '0' }),
-            );
-            if let Some(count) = tally.get_mut(&key) {
-                *count += 1;
-            } else {
-                tally.insert(key.clone(), 1);
-            }
-            self.untold.0 += last.len() + key.len();
+            self.untold.0 += shot.finish(circuit, outcome, &mut key);
+            count(tally, &key, 1);
             self.untold.1 += 1;
             self.work()?;
         }

@@ -15,7 +15,7 @@ type Counts = BTreeMap<String, u64>;
 const MEMORY: u64 = 1 << 30;
 
 fn try_sample(circuit: &Circuit, noise: &Noise, shots: u64, seed: u64) -> Result<Counts, Error> {
-    NoisyCircuit::new(circuit, noise, shots)?.sample(seed, MEMORY, &|_, _| true)
+    NoisyCircuit::new(circuit, noise, shots)?.by_trajectories().sample(seed, MEMORY, &|_, _| true)
 }
 
 fn sample(circuit: &Circuit, noise: &Noise, shots: u64, seed: u64) -> Counts {
@@ -55,7 +55,8 @@ fn native(random: &mut Random, qubits: usize, count: usize, bits: usize) -> Vec<
             0 if bits > 0 => measure(qubit, other % bits),
             1 if bits > 0 => Op::Reset { qubit },
             2 if bits > 0 => when(Expr::bit(other % bits), [gate("x", &[], &[qubit])]),
-            3..9 => gate("cz", &[], &[qubit, other]),
+            3 => gate("cx", &[], &[qubit, other]),
+            4..9 => gate("cz", &[], &[qubit, other]),
             9..13 => gate("rz", &[angle], &[qubit]),
             13..15 => gate("sx", &[], &[qubit]),
             _ => gate("ry", &[angle], &[qubit]),
@@ -109,12 +110,11 @@ fn a_chips_gates_match_the_density_matrix() {
             circuit(qubits, qubits, ops.into_iter().chain((0..qubits).map(|q| measure(q, q))));
         let noise = random_noise(&mut random, qubits);
         let expected = density::distribution(&circuit, &noise);
-        assert_fits(
-            &sample(&circuit, &noise, 20_000, seed),
-            &expected,
-            20_000,
-            &format!("seed {seed}"),
-        );
+        let cheapest = NoisyCircuit::new(&circuit, &noise, 20_000).unwrap();
+        let cheapest = cheapest.sample(seed, MEMORY, &|_, _| true).unwrap();
+        for counts in [sample(&circuit, &noise, 20_000, seed), cheapest] {
+            assert_fits(&counts, &expected, 20_000, &format!("seed {seed}"));
+        }
     }
 }
 
@@ -276,7 +276,10 @@ fn a_rate_that_is_no_chance_is_refused() {
 fn a_run_stops_when_asked() {
     let circuit = circuit(9, 0, native(&mut Random::seed_from_u64(1), 9, 500, 0));
     let (noise, reports) = (uniform(9, &[Channel::depolarizing(0.1)], [0.0; 2]), AtomicU32::new(0));
-    let noisy = NoisyCircuit::new(&circuit, &noise, 1 << 24).unwrap();
-    let result = noisy.sample(1, MEMORY, &|_, _| reports.fetch_add(1, Ordering::Relaxed) < 5);
-    assert!(matches!(result, Err(Error::Stopped)));
+    let noisy = || NoisyCircuit::new(&circuit, &noise, 1 << 24).unwrap();
+    for noisy in [noisy(), noisy().by_trajectories()] {
+        reports.store(0, Ordering::Relaxed);
+        let result = noisy.sample(1, MEMORY, &|_, _| reports.fetch_add(1, Ordering::Relaxed) < 5);
+        assert!(matches!(result, Err(Error::Stopped)));
+    }
 }

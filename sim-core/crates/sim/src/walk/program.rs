@@ -146,6 +146,11 @@ impl<'c> Program<'c> {
         self.n_wires
     }
 
+    /// For each wire, its qubit.
+    pub fn qubits(&self) -> Vec<usize> {
+        (0..self.wires.len()).filter(|&qubit| self.wires[qubit].is_some()).collect()
+    }
+
     /// The index of the basis state in which the wires have these values, and other qubits 0.
     pub fn index_of(&self, values: u64) -> u64 {
         let is_one = |qubit: &usize| self.wires[*qubit].is_some_and(|wire| values >> wire & 1 == 1);
