@@ -23,3 +23,4 @@ mod relay;
 pub mod shell;
 mod sketch;
 pub mod worker;
+mod wormhole;

@@ -121,6 +121,18 @@ pub fn reveal(id: &str) {
     }
 }
 
+/// A result's leading numbers, each under its name. Its class is for scripts to find it by.
+pub fn headline(numbers: Vec<(&'static str, &'static str, String)>) -> AnyView {
+    let tile =
+        |(class, name, number)| view! { <div><dt>{name}</dt><dd class=class>{number}</dd></div> };
+    view! { <dl class="headline">{numbers.into_iter().map(tile).collect_view()}</dl> }.into_any()
+}
+
+/// To six decimals, never as `-0.000000`.
+pub fn fixed(value: f64) -> String {
+    format!("{:.6}", (value * 1e6).round() / 1e6 + 0.0)
+}
+
 /// A table shows no more rows than this.
 pub const MOST_ROWS: usize = 500;
 

@@ -10,6 +10,7 @@ mod qec;
 mod running;
 #[path = "../support/mod.rs"]
 mod support;
+mod wormhole;
 
 use serde_json::{Value, json};
 

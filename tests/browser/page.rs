@@ -157,6 +157,18 @@ impl Page {
         self.press("#file", path.to_str().unwrap()).await;
     }
 
+    /// Presses a button that saves a file with the name of `path`, and gives the file's text.
+    pub async fn download(&self, css: &str, path: &Path) -> String {
+        let downloads = json!({ "behavior": "allow", "downloadPath": path.parent() });
+        self.devtools("Browser.setDownloadBehavior", &downloads);
+        self.click(css).await;
+        let deadline = Instant::now() + PATIENCE;
+        while !path.exists() && Instant::now() < deadline {
+            tokio::time::sleep(Duration::from_millis(30)).await;
+        }
+        std::fs::read_to_string(path).unwrap()
+    }
+
     pub async fn source(&self) -> String {
         self.find("#source").await.prop("value").await.unwrap().unwrap()
     }

@@ -7,8 +7,7 @@ use sim_core::plot::{
 };
 use sim_core::tools::{DensityMitigation, ZneResult};
 
-use super::headline;
-use crate::parts::table;
+use crate::parts::{fixed, headline, table};
 
 /// The fit is drawn through this many points for each unit of scale.
 const FIT_STEPS: u32 = 12;
@@ -110,11 +109,6 @@ impl Curve {
         }
         .into_any()
     }
-}
-
-/// To six decimals, never as `-0.000000`.
-fn fixed(value: f64) -> String {
-    format!("{:.6}", (value * 1e6).round() / 1e6 + 0.0)
 }
 
 /// A sampled value keeps two digits of its standard error.

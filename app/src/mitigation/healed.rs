@@ -7,8 +7,7 @@ use sim_core::Recorded;
 use sim_core::plot::{Canvas, LinePlot, LineSeries, Trace, elide, grouped, lines, significant};
 use sim_core::tools::HealedVectors;
 
-use super::headline;
-use crate::parts::{Choice, MOST_ROWS, Select, counted, save_csv, table};
+use crate::parts::{Choice, MOST_ROWS, Select, counted, headline, save_csv, table};
 
 /// One step of a column.
 struct Entry {

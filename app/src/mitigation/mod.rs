@@ -48,7 +48,7 @@ fn screen() -> AnyView {
     let results = move |(this, outcome): (Tab, AnyView)| {
         let (title, purpose) = this.introduction();
         view! {
-            <section class="panel" aria-label=title hidden=move || tab.get() != this>
+            <section class="panel outputs" aria-label=title hidden=move || tab.get() != this>
                 <header><h2>{title}</h2></header>
                 <div class="body">
                     {outcome}
@@ -74,11 +74,4 @@ fn screen() -> AnyView {
         </div>
     }
     .into_any()
-}
-
-/// A result's leading numbers, each under its name. Its class is for scripts to find it by.
-fn headline(numbers: Vec<(&'static str, &'static str, String)>) -> AnyView {
-    let tile =
-        |(class, name, number)| view! { <div><dt>{name}</dt><dd class=class>{number}</dd></div> };
-    view! { <dl class="headline">{numbers.into_iter().map(tile).collect_view()}</dl> }.into_any()
 }

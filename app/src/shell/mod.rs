@@ -10,7 +10,7 @@ use sim_core::Failure;
 use self::relay_mark::RelayMark;
 pub(crate) use self::session::{Session, Storage};
 use self::theme::ThemeSwitch;
-use crate::{circuit, hardware, journal, mitigation, qec};
+use crate::{circuit, hardware, journal, mitigation, qec, wormhole};
 
 /// A screen, reached at `#slug`, or at `#slug/subject` to open something in it.
 pub(crate) struct Screen {
@@ -20,8 +20,14 @@ pub(crate) struct Screen {
 }
 
 /// The first is the page's home.
-const SCREENS: &[Screen] =
-    &[circuit::SCREEN, qec::SCREEN, mitigation::SCREEN, hardware::SCREEN, journal::SCREEN];
+const SCREENS: &[Screen] = &[
+    circuit::SCREEN,
+    qec::SCREEN,
+    mitigation::SCREEN,
+    wormhole::SCREEN,
+    hardware::SCREEN,
+    journal::SCREEN,
+];
 
 impl Screen {
     pub fn link(&self, subject: impl std::fmt::Display) -> String {

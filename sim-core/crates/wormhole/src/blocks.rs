@@ -2,6 +2,8 @@
 //!
 //! A block's row is a state without its lowest bit, which the block's parity fixes.
 
+#![expect(clippy::needless_pass_by_value, reason = "a view is a reference")]
+
 use ketlab_linalg::{Matrix, View, add_product};
 use ndarray::Axis;
 use num_complex::Complex64;

@@ -209,8 +209,7 @@ impl Run<'_> {
                 for (p, blocks) in coupled.iter_mut().enumerate() {
                     sides.couple(blocks, total ^ p, mu, meter)?;
                 }
-                for left in 0..2 {
-                    let right = left ^ total;
+                for (left, right) in [(0, total), (1, total ^ 1)] {
                     let parts = both(|p| {
                         let part = std::mem::take(&mut coupled[p][left]);
                         let Some(basis) = basis else { return Ok(part) };
