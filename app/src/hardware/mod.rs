@@ -43,7 +43,7 @@ fn screen() -> AnyView {
             .refusal
             .read()
             .as_ref()
-            .is_some_and(|(_, failure)| failure.message.starts_with("argument `shots`"))
+            .is_some_and(|(_, failure)| matches!(failure.blame(), Some(("shots", _))))
     };
     view! {
         <div class="toolbar">

@@ -107,7 +107,7 @@ fn field_id((name, ..): &Field) -> String {
 }
 
 fn blames(failure: &Failure, (name, ..): &Field) -> bool {
-    failure.message.starts_with(&format!("argument `{name}`"))
+    failure.blame().is_some_and(|(blamed, _)| blamed == *name)
 }
 
 #[component]

@@ -93,9 +93,8 @@ impl Form {
 
 /// The path of the argument, or the name of the ceiling, that a refusal is about.
 fn named_in(failure: &Failure) -> Option<&str> {
-    let (before, after) = match failure.code.as_str() {
-        "above_ceiling" => ("the ceiling ", ' '),
-        _ => ("argument `", '`'),
-    };
-    failure.message.split_once(before)?.1.split(after).next()
+    match failure.code.as_str() {
+        "above_ceiling" => failure.message.split_once("the ceiling ")?.1.split(' ').next(),
+        _ => Some(failure.blame()?.0),
+    }
 }

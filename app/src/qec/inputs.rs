@@ -151,7 +151,7 @@ fn Refusal(state: State, field: Field) -> impl IntoView {
     move || {
         let failure = state.refusal_of(field)?;
         // The label takes the place of the argument's name.
-        let problem = failure.message.split_once("`: ").map(|(_, problem)| problem.to_owned());
+        let problem = failure.blame().map(|(_, problem)| problem.to_owned());
         let failure = Failure { message: problem.unwrap_or(failure.message), ..failure };
         Some(view! { <Alert lead=field.label failure /> })
     }

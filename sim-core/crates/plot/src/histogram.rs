@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use crate::axis::round_step;
 use crate::svg::{Anchor, MARGIN, Point, Svg, TEXT_SIZE};
-use crate::text::{self, elide, grouped, percent};
+use crate::text::{self, abbreviate, grouped, percent};
 use crate::theme::{Canvas, Ink};
 
 const MOST_BARS: usize = 32;
@@ -149,7 +149,7 @@ impl<'a> Bar<'a> {
             outcome,
             share,
             interval: wilson_interval(share, shots),
-            label: elide(outcome.key, most_digits),
+            label: abbreviate(outcome.key, most_digits),
             count: grouped(outcome.count),
             percentage: percent(share),
         }
@@ -162,7 +162,7 @@ impl<'a> Bar<'a> {
             .exact
             .map(|exact| format!("; exact {}", percent(exact)))
             .unwrap_or_default();
-        let key = elide(self.outcome.key, 200);
+        let key = abbreviate(self.outcome.key, 200);
         format!(
             "{key}: {} {noun}, {} (95% interval {low} to {high}){exact}",
             self.count, self.percentage

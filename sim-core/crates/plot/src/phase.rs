@@ -35,12 +35,17 @@ pub(crate) fn degrees(amplitude: Complex64) -> String {
     }
 }
 
+/// `0.500 - 0.250i`.
+pub(crate) fn cartesian(value: Complex64) -> String {
+    let (re, im) = (decimal(value.re), decimal(value.im));
+    im.strip_prefix('-').map_or_else(|| format!("{re} + {im}i"), |size| format!("{re} - {size}i"))
+}
+
 pub(crate) fn readout(n_qubits: usize, index: u64, amplitude: Complex64) -> String {
-    let (re, im) = (decimal(amplitude.re), decimal(amplitude.im));
-    let im = im.strip_prefix('-').map_or_else(|| format!("+ {im}"), |size| format!("- {size}"));
     let (state, probability) = (ket(n_qubits, index, 64), percent(amplitude.norm_sqr()));
     format!(
-        "{state}: amplitude {re} {im}i, probability {probability}, phase {}",
+        "{state}: amplitude {}, probability {probability}, phase {}",
+        cartesian(amplitude),
         degrees(amplitude)
     )
 }

@@ -9,6 +9,7 @@ pub(crate) fn width(text: &str, size: f64) -> f64 {
         'm' | 'w' | 'M' | 'W' | '%' | '…' | '=' | '+' | '<' | '>' => 1.0,
         'A'..='Z' => 0.74,
         _ if c.is_ascii() || matches!(c, 'π' | '·' | '†' | '√' | '°') => 0.64,
+        '¹' | '²' | '³' | '⁰'..='⁹' => 0.42,
         _ => 1.0,
     };
     size * text.chars().map(ems).sum::<f64>()
@@ -23,6 +24,28 @@ pub fn elide(text: &str, most: usize) -> String {
     let head = most / 2;
     let tail = text.chars().skip(length - (most - head - 1));
     text.chars().take(head).chain(['…']).chain(tail).collect()
+}
+
+/// A bit string in at most `most` characters. If it is longer, long runs become powers, as in `0⁴⁸ 1 0⁵¹`, and only
+/// if that is not enough does its middle give way.
+pub fn abbreviate(key: &str, most: usize) -> String {
+    const LONG_RUN: usize = 8;
+    const RAISED: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
+    if key.len() <= most || key.contains(|c| c != '0' && c != '1') {
+        return elide(key, most);
+    }
+    let mut short = String::new();
+    for run in key.as_bytes().chunk_by(PartialEq::eq) {
+        if run.len() < LONG_RUN {
+            short.extend(run.iter().copied().map(char::from));
+        } else {
+            short.extend([' ', char::from(run[0])]);
+            short.extend(run.len().to_string().bytes().map(|d| RAISED[usize::from(d - b'0')]));
+            short.push(' ');
+        }
+    }
+    let short = short.trim().replace("  ", " ");
+    if short.chars().count() <= most { short } else { elide(key, most) }
 }
 
 /// A basis state as a ket, in at most `most` digits.

@@ -7,8 +7,8 @@ use ketlab_circuit::{
     Target,
 };
 use ketlab_plot::{
-    Outcome, Theme, TooLarge, UNLISTED, amplitudes, bloch, circuit, comparison, coupling_map,
-    histogram, percent, qsphere,
+    Outcome, Theme, TooLarge, UNLISTED, abbreviate, amplitudes, bloch, circuit, comparison,
+    coupling_map, density, entanglement, histogram, percent, qsphere,
 };
 use num_complex::Complex64;
 use roxmltree::{Document, Node};
@@ -368,4 +368,57 @@ fn a_comparison_scales_each_backend_by_its_own_shots_and_gathers_the_rest() {
     let wilson = "00000, <a>: 25 shots, 25.0% (95% interval 17.5% to 34.3%)";
     assert!(readouts(&figure).contains(&wilson), "{:?}", readouts(&figure));
     parse(&comparison(&[], &[("none".to_owned(), Vec::new())], Theme::Page));
+}
+
+#[test]
+fn a_density_matrix_has_shades_for_magnitudes_and_needles_for_phases() {
+    let (half, coherence) = (Complex64::from(0.5), Complex64::new(0.0, 0.25));
+    let zero = Complex64::default();
+    let rows = [
+        vec![half, zero, zero, -coherence],
+        vec![zero; 4],
+        vec![zero; 4],
+        vec![coherence, zero, zero, half],
+    ];
+    let svg = density(&rows, Theme::Light);
+    let figure = parse(&svg);
+    let cell = |entry| parts(&figure, entry, "rect")[0];
+    let (corner, below) = (cell("⟨00|ρ|11⟩ = 0.000 - 0.250i"), cell("⟨11|ρ|00⟩"));
+    assert!(number(corner, "x") > number(below, "x") && number(corner, "y") < number(below, "y"));
+    assert_eq!(
+        [cell("⟨01|ρ|01⟩"), corner, cell("⟨11|ρ|11⟩")]
+            .map(|cell| cell.attribute("fill").unwrap_or("")),
+        ["#00224E", "#7D7C78", "#FEE838"]
+    );
+    let (right, up) = direction(parts(&figure, "⟨11|ρ|00⟩", "line")[0]);
+    assert!(right == 0.0 && up > 0.0, "{right}, {up}");
+    assert!(parts(&figure, "⟨01|ρ|01⟩", "line").is_empty());
+}
+
+#[test]
+fn entropies_share_one_scale_and_crowded_cuts_share_a_bar() {
+    let svg = entanglement(&[Some(1.0), Some(2.0), Some(0.5), None], Theme::Light);
+    let figure = parse(&svg);
+    let height = |cut| number(parts(&figure, cut, "rect")[0], "height");
+    assert_near(height("Cut 2: 2.000 bits"), 2.0 * height("Cut 1"));
+    assert_near(height("Cut 3"), height("Cut 1") / 2.0);
+    assert_eq!(readouts(&figure).len(), 3);
+
+    let mut many = vec![Some(0.0); 4999];
+    many[2500] = Some(3.0);
+    let svg = entanglement(&many, Theme::Page);
+    let figure = parse(&svg);
+    let bars = readouts(&figure);
+    assert!(bars.len() < 400);
+    assert_eq!(bars.iter().filter(|bar| bar.ends_with("at most 3.000 bits")).count(), 1);
+    parse(&entanglement(&[], Theme::Page));
+}
+
+#[test]
+fn long_keys_that_differ_in_the_middle_stay_apart() {
+    let key = format!("{}101{}", "0".repeat(48), "0".repeat(949));
+    assert_eq!(abbreviate(&key, 16), "0⁴⁸ 101 0⁹⁴⁹");
+    assert_eq!(abbreviate(&format!("{}{}", "1".repeat(10), "0".repeat(10)), 16), "1¹⁰ 0¹⁰");
+    assert_eq!(abbreviate(&"0".repeat(16), 16), "0".repeat(16));
+    assert_eq!(abbreviate(&"01".repeat(50), 7), "010…101");
 }

@@ -9,6 +9,7 @@ use ketlab_circuit::{Coupler, QubitQuality, Target};
 use num_complex::Complex64;
 
 use self::layout::Layout;
+use crate::cividis::{self, colour};
 use crate::svg::{Anchor, MARGIN, Point, SMALL_SIZE, Svg};
 use crate::text::{self, significant};
 use crate::theme::{Canvas, Ink};
@@ -17,14 +18,6 @@ const LEGEND_PITCH: f64 = 20.0;
 const LONGEST_COUPLER: f64 = 60.0;
 /// The room round the qubits' centres.
 const BORDER: f64 = 22.0;
-/// Cividis, at even steps.
-const RAMP: [[f64; 3]; 5] = [
-    [0.0, 34.0, 78.0],
-    [67.0, 78.0, 108.0],
-    [125.0, 124.0, 120.0],
-    [188.0, 174.0, 108.0],
-    [254.0, 232.0, 56.0],
-];
 
 /// The qubits and couplers of `target`, with a ring round each qubit in `used`.
 pub fn coupling_map(target: &Target, used: &[usize], canvas: impl Into<Canvas>) -> String {
@@ -144,29 +137,10 @@ impl Shades {
     }
 
     fn draw_legend(self, svg: &mut Svg, (x, y): Point, label: &str) {
-        const STEPS: u32 = 12;
-        let (start, length) = (x + 160.0, 60.0);
-        let step = length / f64::from(STEPS);
         svg.text((x, y), Anchor::Start, SMALL_SIZE, label).fill(Ink::Muted);
-        for index in (0..STEPS).map(f64::from) {
-            svg.rect((start + step * index, y - 4.0), (length - step * index, 8.0))
-                .set("fill", colour(index / f64::from(STEPS - 1)));
-        }
-        svg.rect((start, y - 4.0), (length, 8.0)).stroke(Ink::Muted, 0.75);
-        svg.text((start - 4.0, y), Anchor::End, SMALL_SIZE, &error_text(self.low)).fill(Ink::Text);
-        svg.text((start + length + 4.0, y), Anchor::Start, SMALL_SIZE, &error_text(self.high))
-            .fill(Ink::Text);
+        let ends = [self.low, self.high].map(error_text);
+        cividis::draw_scale(svg, (x + 160.0, y), 60.0, &ends);
     }
-}
-
-fn colour(shade: f64) -> String {
-    let along = shade * (RAMP.len() - 1) as f64;
-    let below = (along as usize).min(RAMP.len() - 2);
-    let [red, green, blue] = [0, 1, 2].map(|channel| {
-        let (from, to) = (RAMP[below][channel], RAMP[below + 1][channel]);
-        (from + (to - from) * (along - below as f64)).round() as u8
-    });
-    format!("#{red:02X}{green:02X}{blue:02X}")
 }
 
 fn draw_coupler(
@@ -208,7 +182,7 @@ fn draw_ring(svg: &mut Svg, centre: Point, radius: f64) {
 fn draw_qubit(svg: &mut Svg, label: &str, centre: Point, radius: f64, shade: Option<f64>) {
     let plain = |ink| svg.theme.colour(ink);
     let (inside, letters) = match shade {
-        Some(shade) => (colour(shade), if shade < 0.47 { "#FFFFFF" } else { "#000000" }),
+        Some(shade) => (colour(shade), cividis::ink_on(shade)),
         None => (plain(Ink::Panel).to_owned(), plain(Ink::Text)),
     };
     svg.circle(centre, radius).set("fill", inside).stroke(Ink::Muted, 1.0);
