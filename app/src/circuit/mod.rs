@@ -1,8 +1,11 @@
 //! The Circuit screen. The text is the document: the diagram and the results follow it.
 
+mod controls;
+mod examples;
 mod jobs;
 mod palette;
 mod results;
+mod settings;
 mod state;
 mod toolbar;
 
@@ -42,7 +45,7 @@ fn CircuitScreen() -> impl IntoView {
 }
 
 #[component]
-fn Diagram(state: State) -> impl IntoView {
+fn Diagram(state: State) -> AnyView {
     let stale = Memo::new(move |_| state.check.with(|check| check.error.is_some()));
     let diagram =
         Memo::new(move |_| state.outline.with(|outline| Some(outline.as_ref()?.diagram.clone())));
@@ -62,6 +65,7 @@ fn Diagram(state: State) -> impl IntoView {
             </div>
         </section>
     }
+    .into_any()
 }
 
 /// An outline's diagram, or why it has none.

@@ -3,23 +3,32 @@
 use gloo_file::File;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use sim_core::sim::Precision;
 use sim_core::tools::presets;
 use web_sys::HtmlSelectElement;
 
+use super::controls::{self, SEED, SHOTS};
+use super::examples::showcases;
+use super::settings::Settings;
 use super::state::{Notice, State};
 use crate::engine::Progress;
 use crate::parts::FileButton;
-use crate::shell::Alert;
 
 #[component]
-pub fn Toolbar(state: State) -> impl IntoView {
+pub fn Toolbar(state: State) -> AnyView {
     let State { document, settings, notice, runner, .. } = state;
     let choose_example = move |select: HtmlSelectElement| {
-        if let Some(text) = presets().get(&select.value()) {
+        let (name, showcases) = (select.value(), showcases());
+        if let Some(text) = presets().get(&name) {
             document.load(text);
-            notice.set(None);
+            // Settings that came with an example leave with it.
+            if showcases.iter().any(|(_, example)| example.settings == *settings.read()) {
+                settings.set(Settings::default());
+            }
+        } else if let Some((_, example)) = showcases.into_iter().find(|(title, _)| *title == name) {
+            document.load(&example.source);
+            settings.set(example.settings);
         }
+        notice.set(None);
         // Choosing the same example again must load it again.
         select.set_value("");
     };
@@ -33,16 +42,6 @@ pub fn Toolbar(state: State) -> impl IntoView {
         runner.stop();
         notice.set(Some(Notice::Stopped));
     };
-    let precision =
-        move |value: String| if value == "f32" { Precision::F32 } else { Precision::F64 };
-    let report = move || {
-        Some(match notice.get()? {
-            Notice::Stopped => {
-                view! { <p class="notice" role="status">"The run was stopped."</p> }.into_any()
-            }
-            Notice::Failed(lead, failure) => view! { <Alert lead failure /> }.into_any(),
-        })
-    };
     view! {
         <div class="toolbar">
             <div class="group">
@@ -50,6 +49,9 @@ pub fn Toolbar(state: State) -> impl IntoView {
                     on:change:target=move |event| choose_example(event.target())>
                     <option value="">"Examples"</option>
                     {presets().into_keys().map(|name| view! { <option>{name}</option> }).collect_view()}
+                    <optgroup label="With their settings">
+                        {showcases().map(|(name, _)| view! { <option>{name}</option> })}
+                    </optgroup>
                 </select>
                 <FileButton id="file" label="Open file" on_choose=choose_file />
                 <Show when=move || document.has_set_aside()>
@@ -59,33 +61,15 @@ pub fn Toolbar(state: State) -> impl IntoView {
                 </Show>
             </div>
             <div class="group settings">
-                <label>
-                    "Shots"
-                    <input id="shots" inputmode="numeric" autocomplete="off"
-                        prop:value=move || settings.get().shots
-                        on:input:target=move |event| settings.write().shots = event.target().value() />
-                </label>
-                <label>
-                    "Seed"
-                    <input id="seed" inputmode="numeric" autocomplete="off" placeholder="random"
-                        prop:value=move || settings.get().seed
-                        on:input:target=move |event| settings.write().seed = event.target().value() />
-                </label>
-                <label>
-                    "Precision"
-                    <select id="precision"
-                        prop:value=move || if settings.read().precision == Precision::F32 { "f32" } else { "f64" }
-                        on:change:target=move |event| settings.write().precision = precision(event.target().value())>
-                        <option>"f64"</option>
-                        <option>"f32"</option>
-                    </select>
-                </label>
+                {SHOTS.view(state)} {SEED.view(state)} {controls::precision(state)}
                 <button id="run" class="primary" title="Simulate and record in the Journal (Ctrl+Enter)"
                     aria-keyshortcuts="Control+Enter" aria-disabled=move || runner.is_busy().to_string()
                     on:click=move |_| state.run()>"Run"</button>
             </div>
             <Progress engine=runner on_stop=stop />
         </div>
-        <div id="notice">{report}</div>
+        {controls::method(state)}
+        <div id="notice">{move || controls::report(state)}</div>
     }
+    .into_any()
 }

@@ -114,6 +114,12 @@ impl Engine {
         }
     }
 
+    /// Has no more use for the request's answer, but spares its worker.
+    pub fn outdate(self) {
+        self.shared.get_value().next_number();
+        self.activity.set(None);
+    }
+
     /// Ends the request, and its worker, with no answer.
     pub fn stop(self) {
         let shared = self.shared.get_value();

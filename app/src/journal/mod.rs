@@ -115,8 +115,8 @@ fn Empty() -> impl IntoView {
         <div class="absent" id="no-records">
             <h3>"No records yet"</h3>
             <p>
-                "Each time you press Run on the " <a href="#circuit">"Circuit"</a> " or " <a href="#qec">"QEC"</a>
-                " screen, ketlab keeps the circuit, the \
+                "Each time you press Run on the " <a href="#circuit">"Circuit"</a>
+                " screen or any other, ketlab keeps the inputs, the \
                  settings, the seed and the result under a hash. You can open that record here later, and replay it to \
                  check that it gives the same numbers. Live previews are not recorded."
             </p>

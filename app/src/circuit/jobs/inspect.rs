@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sim_core::circuit::{self, Language, Parsed};
+use sim_core::circuit::{self, Circuit, Language, Parsed};
 use sim_core::plot::{self, Theme};
+use sim_core::sim::{Backend, Options, large_backend};
 use sim_core::{Failure, Host};
 
 use crate::worker::Job;
@@ -23,12 +24,33 @@ pub struct Outline {
     pub n_qubits: usize,
     pub gate_count: usize,
     pub depth: usize,
+    pub shape: Shape,
+    pub is_clifford: bool,
     /// Of the first qubits.
     pub qubit_names: Vec<String>,
     /// The first few.
     pub warnings: Vec<Failure>,
     /// SVG, or why there is none.
     pub diagram: Result<String, String>,
+}
+
+/// What decides which views a run can have.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Shape {
+    pub n_qubits: usize,
+    pub n_bits: usize,
+    pub is_dynamic: bool,
+}
+
+impl Shape {
+    pub(super) fn of(circuit: &Circuit) -> Self {
+        let (n_qubits, n_bits) = (circuit.n_qubits(), circuit.n_bits());
+        Self { n_qubits, n_bits, is_dynamic: circuit.is_dynamic() }
+    }
+}
+
+pub(super) fn short_names(circuit: &Circuit) -> Vec<String> {
+    circuit.qubit_names().iter().take(MOST_NAMES).map(|name| plot::elide(name, 24)).collect()
 }
 
 impl Job for Inspect {
@@ -42,12 +64,9 @@ impl Job for Inspect {
             n_qubits: circuit.n_qubits(),
             gate_count: circuit.gate_count(),
             depth: circuit.depth(),
-            qubit_names: circuit
-                .qubit_names()
-                .iter()
-                .take(MOST_NAMES)
-                .map(|name| plot::elide(name, 24))
-                .collect(),
+            shape: Shape::of(&circuit),
+            is_clifford: large_backend(&circuit, &Options::default()) == Backend::Stabilizer,
+            qubit_names: short_names(&circuit),
             warnings: warnings
                 .iter()
                 .take(MOST_WARNINGS)

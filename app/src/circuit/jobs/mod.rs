@@ -6,6 +6,4 @@ mod simulate;
 
 pub use self::add_gate::AddGate;
 pub use self::inspect::{Inspect, Outline};
-pub use self::simulate::{
-    Inputs, OpenRun, PREVIEW_QUBITS, Settings, Simulate, Simulation, opens_runs_of,
-};
+pub use self::simulate::{Inputs, OpenRun, PREVIEW_QUBITS, Simulate, Simulation, opens_runs_of};

@@ -6,19 +6,23 @@ use std::sync::Arc;
 use js_sys::Date;
 use serde::{Deserialize, Serialize};
 use sim_core::record::RunId;
-use sim_core::sim::Precision;
+use sim_core::sim::Placement;
 use sim_core::tools::{CircuitRun, QiRunLocal, RunCircuit};
-use sim_core::{Bounded, Failure, Host, Recorded, Seed, Tool};
+use sim_core::{Bounded, Failure, Host, Recorded, Tool};
 
-use super::inspect::read;
-use crate::arguments::argument;
+use super::inspect::{Shape, read, short_names};
+use crate::circuit::settings::Settings;
 use crate::editor::check_size;
 use crate::journal::fetch_record;
 use crate::worker::{Job, from_json, to_json};
 
-/// The largest circuit that is simulated as it is typed.
+/// The largest state vector that is simulated as it is typed.
 pub const PREVIEW_QUBITS: usize = 20;
 const PREVIEW_SECONDS: f64 = 20.0;
+/// For the methods whose time the number of qubits does not foretell.
+const TRIAL_SECONDS: f64 = 3.0;
+/// The largest circuit that has a density matrix, and for which every exact figure is cheap.
+const SMALL_QUBITS: usize = 10;
 
 /// How many outcomes, amplitudes and exact probabilities reach the page. A record has all the counts.
 const MOST_ROWS: usize = 256;
@@ -29,29 +33,12 @@ pub struct Inputs {
     pub settings: Settings,
 }
 
-/// As typed: the tool's own argument types check them.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Settings {
-    pub shots: String,
-    /// Blank draws one.
-    pub seed: String,
-    pub precision: Precision,
-}
+/// A circuit's shape and the names of its first qubits.
+type Known = (Shape, Vec<String>);
 
-impl Default for Settings {
-    fn default() -> Self {
-        Self::new(1024, None, Precision::default())
-    }
-}
-
-impl Settings {
-    fn new(shots: u64, seed: Option<Seed>, precision: Precision) -> Self {
-        Self {
-            shots: shots.to_string(),
-            seed: seed.map(|seed| seed.0.to_string()).unwrap_or_default(),
-            precision,
-        }
-    }
+fn get_to_know(source: &str) -> Result<Known, Failure> {
+    let circuit = read(source)?.circuit;
+    Ok((Shape::of(&circuit), short_names(&circuit)))
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,8 +47,14 @@ pub struct Simulation {
     pub run: CircuitRun,
     /// The most frequent outcomes, most frequent first.
     pub counts: Vec<(String, u64)>,
+    pub shape: Shape,
     pub qubit_names: Vec<String>,
-    pub is_dynamic: bool,
+    pub is_noisy: bool,
+    /// What was asked for, whether or not the method could give it.
+    pub has_state_views: bool,
+    pub has_entanglement_views: bool,
+    /// Why the result may not be what it seems.
+    pub caveat: Option<String>,
     /// `None` in a preview.
     pub run_id: Option<RunId>,
     /// The whole call, with the writing of its record. `None` for a run taken from the journal.
@@ -70,63 +63,106 @@ pub struct Simulation {
 
 impl Simulation {
     fn new(
+        request: &RunCircuit,
         mut run: CircuitRun,
-        circuit: &sim_core::circuit::Circuit,
+        (shape, qubit_names): Known,
         run_id: Option<RunId>,
     ) -> Self {
         let mut counts: Vec<_> = std::mem::take(&mut run.counts).into_iter().collect();
         counts.sort_by_key(|&(_, count)| Reverse(count));
         counts.truncate(MOST_ROWS);
-        let (qubit_names, is_dynamic) = (circuit.qubit_names(), circuit.is_dynamic());
-        Self { run, counts, qubit_names, is_dynamic, run_id, elapsed_ms: None }
+        let is_noisy = request.noise_p > 0.0;
+        let kept = run.mps.as_ref().map_or(1.0, |mps| mps.mps_fidelity_estimate);
+        let caveat = if kept < 0.999 {
+            Some(format!(
+                "The state was truncated to an estimated fidelity of {kept:.4}, so every figure is \
+                 approximate. A larger Max bond truncates less."
+            ))
+        } else {
+            let misses = is_noisy && shape.is_dynamic && request.noise_placement == Placement::End;
+            misses.then(|| {
+                "Noise at the end reaches only the final measurements. For noise all through this \
+                 circuit, choose After each gate."
+                    .to_owned()
+            })
+        };
+        Self {
+            run,
+            counts,
+            shape,
+            qubit_names,
+            is_noisy,
+            has_state_views: request.include_state_views,
+            has_entanglement_views: request.include_entanglement_views,
+            caveat,
+            run_id,
+            elapsed_ms: None,
+        }
     }
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Simulate {
     pub inputs: Inputs,
+    /// From the text's outline, which saves reading it again. A run may start before there is one.
+    pub known: Option<Known>,
+    /// Asks for the density matrix and the entanglement even where they would slow the run.
+    pub costly_views: bool,
     pub record: bool,
+}
+
+impl Simulate {
+    fn request(
+        &self,
+        Shape { n_qubits, n_bits, is_dynamic }: Shape,
+    ) -> Result<RunCircuit, Failure> {
+        const MOST_CHEAP_CUTS: usize = 1024;
+        let Inputs { source, settings } = &self.inputs;
+        let (is_small, is_dense) = (n_qubits <= SMALL_QUBITS, settings.may_be_dense(n_qubits));
+        let is_plain = is_dense && (is_small || !settings.has_gate_noise());
+        let seconds = if is_plain { PREVIEW_SECONDS } else { TRIAL_SECONDS };
+        let request = settings.request()?;
+        let is_ideal = request.noise_p == 0.0 && request.readout_error.is_none();
+        // Following every branch can cost far more than the shots do, or be refused.
+        let exact_distribution = !is_dynamic
+            && (is_plain || is_small && !settings.has_gate_noise())
+            && n_qubits <= PREVIEW_QUBITS
+            && (is_ideal || n_bits <= PREVIEW_QUBITS);
+        Ok(RunCircuit {
+            qasm: Some(source.to_string()),
+            top_k: Bounded(MOST_ROWS as u64),
+            exact_distribution,
+            include_state_views: true,
+            include_entanglement_views: self.costly_views
+                || is_small
+                || !is_dense && n_qubits <= MOST_CHEAP_CUTS,
+            max_counts: (!self.record).then_some(Bounded(MOST_ROWS as u64)),
+            max_seconds: (!self.record).then_some(seconds),
+            ..request
+        })
+    }
 }
 
 impl Job for Simulate {
     const NAME: &'static str = "page.simulate";
     type Output = Simulation;
 
-    async fn run(self, host: &dyn Host) -> Result<Simulation, Failure> {
-        let Inputs { source, settings } = self.inputs;
-        let circuit = read(&source)?.circuit;
-        let request = to_json(RunCircuit {
-            qasm: Some(source.to_string()),
-            shots: argument("shots", &settings.shots)?,
-            seed: argument("seed", &settings.seed)?,
-            precision: settings.precision,
-            top_k: Bounded(MOST_ROWS as u64),
-            // Following every branch can cost far more than the shots do, or be refused.
-            exact_distribution: !circuit.is_dynamic() && circuit.n_qubits() <= PREVIEW_QUBITS,
-            include_state_views: true,
-            max_counts: (!self.record).then_some(Bounded(MOST_ROWS as u64)),
-            max_seconds: (!self.record).then_some(PREVIEW_SECONDS),
-            ..RunCircuit::default()
-        })?;
+    async fn run(mut self, host: &dyn Host) -> Result<Simulation, Failure> {
+        let known = self.known.take().map_or_else(|| get_to_know(&self.inputs.source), Ok)?;
+        let request = self.request(known.0)?;
+        let arguments = to_json(&request)?;
         let started_ms = Date::now();
         let (run, run_id) = if self.record {
-            let result =
-                sim_core::call(host, RunCircuit::NAME, request).await.map_err(in_browser_terms)?;
-            let recorded: Recorded<CircuitRun> = from_json(result)?;
+            let result = sim_core::call(host, RunCircuit::NAME, arguments).await;
+            let recorded: Recorded<CircuitRun> = from_json(result.map_err(in_browser_terms)?)?;
             (recorded.output, Some(recorded.run_id))
         } else {
-            (
-                from_json(
-                    sim_core::preview(host, RunCircuit::NAME, request)
-                        .await
-                        .map_err(in_browser_terms)?,
-                )?,
-                None,
-            )
+            let result = sim_core::preview(host, RunCircuit::NAME, arguments).await;
+            (from_json(result.map_err(in_browser_terms)?)?, None)
         };
         Ok(Simulation {
             elapsed_ms: Some(Date::now() - started_ms),
-            ..Simulation::new(run, &circuit, run_id)
+            ..Simulation::new(&request, run, known, run_id)
         })
     }
 }
@@ -138,8 +174,7 @@ fn in_browser_terms(failure: Failure) -> Failure {
             "{failure}. A browser tab holds less than your machine, which `ketlab run FILE` uses"
         ),
         "out_of_time" => {
-            "it takes too long; Run allows more time than the preview, and `ketlab run FILE` any"
-                .to_owned()
+            "it takes longer than a tab allows; `ketlab run FILE` can take any time".to_owned()
         }
         _ => return failure,
     };
@@ -170,26 +205,21 @@ impl Job for OpenRun {
         };
         match record.rerun.tool.as_str() {
             RunCircuit::NAME => {
-                let RunCircuit { qasm, shots, seed, precision, .. } =
-                    from_json(record.rerun.arguments)?;
-                let inputs = inputs(qasm, Settings::new(shots.0, seed, precision))?;
-                let circuit = read(&inputs.source)?.circuit;
-                Ok((
-                    inputs,
-                    Some(Simulation::new(
-                        from_json(record.outputs)?,
-                        &circuit,
-                        Some(record.run_id),
-                    )),
-                ))
+                let mut request: RunCircuit = from_json(record.rerun.arguments)?;
+                let run = from_json(record.outputs)?;
+                let inputs = inputs(request.qasm.take(), Settings::of(&request, &run))?;
+                let known = get_to_know(&inputs.source)?;
+                Ok((inputs, Some(Simulation::new(&request, run, known, Some(record.run_id)))))
             }
             QiRunLocal::NAME => {
                 let QiRunLocal { circuit, number_of_shots, seed, .. } =
                     from_json(record.rerun.arguments)?;
-                Ok((
-                    inputs(circuit, Settings::new(number_of_shots.0, seed, Precision::default()))?,
-                    None,
-                ))
+                let settings = Settings {
+                    shots: number_of_shots.0.to_string(),
+                    seed: seed.map(|seed| seed.0.to_string()).unwrap_or_default(),
+                    ..Settings::default()
+                };
+                Ok((inputs(circuit, settings)?, None))
             }
             tool => Err(Failure::argument(
                 "run_id",

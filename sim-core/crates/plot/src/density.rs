@@ -12,9 +12,13 @@ const LARGEST_MAP: f64 = 480.0;
 /// An entry below this share of the largest has no needle: its phase would be that of a rounding error.
 const FAINT: f64 = 1e-4;
 
-/// `rows` is square, with a side that is a power of two. The largest magnitude is yellow.
-pub fn density(rows: &[Vec<Complex64>], canvas: impl Into<Canvas>) -> String {
+/// The real and imaginary parts by row, with a side that is a power of two. The largest magnitude is yellow.
+pub fn density(re: &[Vec<f64>], im: &[Vec<f64>], canvas: impl Into<Canvas>) -> String {
     let Canvas { theme, width } = canvas.into();
+    let join = |(re, im): (&Vec<f64>, &Vec<f64>)| {
+        re.iter().zip(im).map(|(&re, &im)| Complex64::new(re, im)).collect()
+    };
+    let rows: Vec<Vec<_>> = re.iter().zip(im).map(join).collect();
     let side = rows.len().max(1);
     let n_qubits = side.ilog2() as usize;
     let key = |index: usize| format!("{index:0n_qubits$b}");

@@ -35,5 +35,5 @@ pub use histogram::{Outcome, histogram, spread};
 pub use lines::{Callout, Level, LinePlot, LinePoint, LineSeries, Trace, lines};
 pub use qsphere::qsphere;
 pub use rates::{RatePlot, RatePoint, RateSeries, rates};
-pub use text::{abbreviate, elide, grouped, percent, significant};
+pub use text::{abbreviate, decimal, elide, grouped, percent, significant};
 pub use theme::{Canvas, Theme};

@@ -70,7 +70,7 @@ pub fn grouped(count: u64) -> String {
 }
 
 /// `value` to three decimals, never as `-0.000`.
-pub(crate) fn decimal(value: f64) -> String {
+pub fn decimal(value: f64) -> String {
     format!("{:.3}", (value * 1e3).round() / 1e3 + 0.0)
 }
 

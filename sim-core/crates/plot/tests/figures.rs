@@ -372,15 +372,9 @@ fn a_comparison_scales_each_backend_by_its_own_shots_and_gathers_the_rest() {
 
 #[test]
 fn a_density_matrix_has_shades_for_magnitudes_and_needles_for_phases() {
-    let (half, coherence) = (Complex64::from(0.5), Complex64::new(0.0, 0.25));
-    let zero = Complex64::default();
-    let rows = [
-        vec![half, zero, zero, -coherence],
-        vec![zero; 4],
-        vec![zero; 4],
-        vec![coherence, zero, zero, half],
-    ];
-    let svg = density(&rows, Theme::Light);
+    let (mut re, mut im) = (vec![vec![0.0; 4]; 4], vec![vec![0.0; 4]; 4]);
+    (re[0][0], re[3][3], im[0][3], im[3][0]) = (0.5, 0.5, -0.25, 0.25);
+    let svg = density(&re, &im, Theme::Light);
     let figure = parse(&svg);
     let cell = |entry| parts(&figure, entry, "rect")[0];
     let (corner, below) = (cell("⟨00|ρ|11⟩ = 0.000 - 0.250i"), cell("⟨11|ρ|00⟩"));
