@@ -194,7 +194,7 @@ impl Page {
     /// The table of counts, by key.
     pub async fn counts(&self) -> Value {
         let body = "return Object.fromEntries([...document.querySelectorAll('#counts tbody tr')]
-            .map(row => [row.cells[0].textContent, Number(row.cells[1].textContent.replaceAll(',', ''))]))";
+            .map(row => [row.querySelector('.key').textContent, Number(row.cells[1].textContent.replaceAll(',', ''))]))";
         self.script(body, &[]).await
     }
 

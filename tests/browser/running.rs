@@ -52,6 +52,7 @@ async fn the_newest_edit_overtakes_a_slow_preview() {
 #[tokio::test]
 async fn a_tab_runs_26_qubits_and_refuses_27() {
     on_static_site(|page, user| async move {
+        page.choose("#backend", "Dense").await;
         page.open_file(&user.save("27.qasm", flip_last_of(27))).await;
         page.sees("#diagram", "27 qubits").await;
         page.click("#run").await;

@@ -88,10 +88,13 @@ impl Settings {
     }
 
     fn readout_error(&self) -> Result<Option<ReadoutError>, Failure> {
-        match list::<Vec<f64>>("readout_error", &self.readout_error).as_deref() {
+        let typed = &self.readout_error;
+        // In `0,1` it may be a decimal comma.
+        let is_clear = !typed.contains(',') || typed.contains(['.', ' ']);
+        match list::<Vec<f64>>("readout_error", typed).as_deref() {
             Ok([]) => Ok(None),
             Ok(&[chance]) => Ok(Some(ReadoutError::Both(chance))),
-            Ok(&[zero, one]) => Ok(Some(ReadoutError::Each([zero, one]))),
+            Ok(&[zero, one]) if is_clear => Ok(Some(ReadoutError::Each([zero, one]))),
             _ => Err(no_chance("readout_error", ", or two: that 0 is read as 1, and 1 as 0")),
         }
     }

@@ -36,12 +36,12 @@ pub struct Shown {
     pub simulation: Arc<Simulation>,
 }
 
-/// What came of the last command, if not a result.
+/// What came of the last command, if not a result. It lasts until the inputs change.
 #[derive(Clone)]
 pub enum Notice {
     Stopped,
     Failed(&'static str, Failure),
-    /// By Run. It lasts until the inputs change.
+    /// By Run.
     Refused(Failure),
 }
 
@@ -93,9 +93,7 @@ impl State {
         Effect::new(move || spawn_local(state.follow(state.inputs(), costly_views.get())));
         Effect::new(move || {
             state.inputs();
-            if matches!(*state.notice.read_untracked(), Some(Notice::Refused(_))) {
-                state.notice.set(None);
-            }
+            state.notice.set(None);
         });
         Effect::new(move || {
             if let Some(run_id) = state.session.subject(&SCREEN) {

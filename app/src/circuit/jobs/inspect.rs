@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sim_core::circuit::{self, Circuit, Language, Parsed};
 use sim_core::plot::{self, Theme};
-use sim_core::sim::{Backend, Options, large_backend};
+use sim_core::sim::{Backend, Options, choose_backend};
 use sim_core::{Failure, Host};
 
 use crate::worker::Job;
@@ -59,13 +59,14 @@ impl Job for Inspect {
 
     async fn run(self, _: &dyn Host) -> Result<Outline, Failure> {
         let Parsed { circuit, language, warnings } = read(&self.source)?;
+        let no_room = Options { backend: Backend::Auto, memory_limit: 0, ..Options::default() };
         Ok(Outline {
             language,
             n_qubits: circuit.n_qubits(),
             gate_count: circuit.gate_count(),
             depth: circuit.depth(),
             shape: Shape::of(&circuit),
-            is_clifford: large_backend(&circuit, &Options::default()) == Backend::Stabilizer,
+            is_clifford: choose_backend(&circuit, &no_room) == Backend::Stabilizer,
             qubit_names: short_names(&circuit),
             warnings: warnings
                 .iter()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use js_sys::Date;
 use serde::{Deserialize, Serialize};
 use sim_core::record::RunId;
-use sim_core::sim::Placement;
+use sim_core::sim::{MAX_DENSITY_QUBITS, MAX_NOISY_DISTRIBUTION_BITS, Placement};
 use sim_core::tools::{CircuitRun, QiRunLocal, RunCircuit};
 use sim_core::{Bounded, Failure, Host, Recorded, Tool};
 
@@ -21,8 +21,6 @@ pub const PREVIEW_QUBITS: usize = 20;
 const PREVIEW_SECONDS: f64 = 20.0;
 /// For the methods whose time the number of qubits does not foretell.
 const TRIAL_SECONDS: f64 = 3.0;
-/// The largest circuit that has a density matrix, and for which every exact figure is cheap.
-const SMALL_QUBITS: usize = 10;
 
 /// How many outcomes, amplitudes and exact probabilities reach the page. A record has all the counts.
 const MOST_ROWS: usize = 256;
@@ -118,7 +116,8 @@ impl Simulate {
     ) -> Result<RunCircuit, Failure> {
         const MOST_CHEAP_CUTS: usize = 1024;
         let Inputs { source, settings } = &self.inputs;
-        let (is_small, is_dense) = (n_qubits <= SMALL_QUBITS, settings.may_be_dense(n_qubits));
+        let (is_small, is_dense) =
+            (n_qubits <= MAX_DENSITY_QUBITS, settings.may_be_dense(n_qubits));
         let is_plain = is_dense && (is_small || !settings.has_gate_noise());
         let seconds = if is_plain { PREVIEW_SECONDS } else { TRIAL_SECONDS };
         let request = settings.request()?;
@@ -127,7 +126,7 @@ impl Simulate {
         let exact_distribution = !is_dynamic
             && (is_plain || is_small && !settings.has_gate_noise())
             && n_qubits <= PREVIEW_QUBITS
-            && (is_ideal || n_bits <= PREVIEW_QUBITS);
+            && (is_ideal || n_bits <= MAX_NOISY_DISTRIBUTION_BITS);
         Ok(RunCircuit {
             qasm: Some(source.to_string()),
             top_k: Bounded(MOST_ROWS as u64),
