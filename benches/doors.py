@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from offline import offline_environment
 from selenium import webdriver
+from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 T = TypeVar("T")
@@ -112,10 +113,13 @@ class Page:
         self.wait_for(f"document.getElementById('{element_id}')")
         self.script(
             "const field = document.getElementById(arguments[0]); field.value = arguments[1];"
-            "for (const kind of ['input', 'change']) field.dispatchEvent(new Event(kind, {bubbles: true}))",
+            "field.dispatchEvent(new Event('input', {bubbles: true}))",
             element_id,
             text,
         )
+
+    def choose(self, element_id: str, label: str) -> None:
+        Select(self.wait_for(f"document.getElementById('{element_id}')")).select_by_visible_text(label)
 
     def run(self, button_id: str, results_id: str) -> tuple[float, Any]:
         """Clicks a button, and gives the seconds until its result was recorded, with the record."""

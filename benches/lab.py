@@ -22,11 +22,15 @@ import lab_peers as peers
 
 REPEATS = 3
 SHOTS = 1000
-# The page's field for each argument of run_circuit.
-FIELDS = {
-    "qasm": "source", "shots": "shots", "backend": "backend", "noise_model": "noise-model",
-    "noise_p": "noise-p", "noise_placement": "noise-placement",
-}  # fmt: skip
+# The page's list and label for each choice of run_circuit, and its field for each other argument.
+CHOICES = {
+    "dense": ("backend", "Dense"),
+    "mps": ("backend", "MPS"),
+    "stabilizer": ("backend", "Stabilizer"),
+    "depolarizing": ("noise-model", "Depolarizing"),
+    "after_each_gate": ("noise-placement", "After each gate"),
+}
+FIELDS = {"shots": "shots", "noise_p": "noise-p", "qasm": "source"}
 
 
 @dataclass(frozen=True)
@@ -192,6 +196,9 @@ def dense_evolution(python: str, names: list[str]) -> Iterator[tuple[str, Row]]:
 
 def in_chromium(row: Row) -> float:
     with doors.page() as page:
+        for value in row.arguments.values():
+            if value in CHOICES:
+                page.choose(*CHOICES[value])
         for name, field in FIELDS.items():
             if name in row.arguments:
                 page.type_in(field, str(row.arguments[name]))

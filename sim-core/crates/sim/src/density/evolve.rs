@@ -80,12 +80,14 @@ impl<'a> Evolution<'a> {
                         let mut traceless = transfer.slice_mut(ndarray::s![1.., ..]);
                         traceless *= 1.0 - chance * 16.0 / 15.0;
                     }
-                    self.add_to_block([first, second], transfer)?;
+                    self.add_to_block([first, second], &transfer)?;
                 }
                 _ => self.apply_wide(gate, &wires)?,
             }
             if is_noisy && coupler.is_none() {
-                wires.iter().for_each(|&wire| self.put_off(wire, &channels[wire]));
+                for wire in wires {
+                    self.put_off(wire, &channels[wire]);
+                }
             }
         }
         Ok(())
@@ -96,7 +98,9 @@ impl<'a> Evolution<'a> {
         let at_end = transfer::of_channels(&self.noise.at_end);
         let wires: Vec<usize> = (0..self.program.n_wires()).collect();
         if !self.noise.at_end.is_empty() {
-            wires.iter().for_each(|&wire| self.put_off(wire, &at_end));
+            for &wire in &wires {
+                self.put_off(wire, &at_end);
+            }
         }
         self.settle(&wires)?;
         let apart = |transfer: &Transfer| {
@@ -134,7 +138,7 @@ impl<'a> Evolution<'a> {
         kron(&high, &low)
     }
 
-    fn add_to_block(&mut self, wires: [usize; 2], gate: Transfer) -> Result<(), Error> {
+    fn add_to_block(&mut self, wires: [usize; 2], gate: &Transfer) -> Result<(), Error> {
         let gate = gate.dot(&self.take(wires));
         match self.blocks.iter_mut().find(|(pair, _)| wires.iter().all(|w| pair.contains(w))) {
             Some((pair, block)) if *pair == wires => *block = gate.dot(block),

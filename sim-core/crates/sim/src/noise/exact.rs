@@ -72,7 +72,9 @@ impl NoisyCircuit<'_> {
             *by_key.entry(key.clone()).or_insert(0.0) += chance;
         }
         let top = rank::heaviest(top_k, NEGLIGIBLE, ROUNDING, |ranking| {
-            by_key.iter().for_each(|(key, &chance)| ranking.offer(key, chance));
+            for (key, &chance) in &by_key {
+                ranking.offer(key, chance);
+            }
             Ok(())
         })?;
         Ok(Distribution { top, missing: 0.0 })

@@ -48,8 +48,8 @@ fn the_state_vector_is_that_of_the_matrix_without_noise() {
     }
 }
 
-fn each_gate(model: NoiseModel, p: f64, qubits: usize) -> Option<Noise> {
-    Some(Noise::uniform(model, p, Placement::AfterEachGate, [0.0; 2], qubits))
+fn each_gate(model: NoiseModel, p: f64, qubits: usize) -> Noise {
+    Noise::uniform(model, p, Placement::AfterEachGate, [0.0; 2], qubits)
 }
 
 fn by_trajectories(circuit: &Circuit, options: &Options) -> Run {
@@ -108,7 +108,7 @@ fn both_methods_report_the_references_figures() {
         let observe = |decay| random_observable(&mut source.random, qubits, decay);
         let options = Options {
             observables: [0.0, 0.3 * (seed % 2) as f64].map(observe).into(),
-            noise: each_gate(NoiseModel::ALL[1 + seed as usize % 5], 0.05, qubits),
+            noise: Some(each_gate(NoiseModel::ALL[1 + seed as usize % 5], 0.05, qubits)),
             precision: if seed % 4 == 0 { Precision::F32 } else { Precision::F64 },
             shots: 2000,
             seed,
@@ -148,7 +148,7 @@ fn standard_errors_cover_the_truth_and_are_not_much_too_wide() {
     // At the lowest rate, most runs draw no error at all.
     for (p, least_spread) in [(2e-4, 0.0), (0.003, 0.5), (0.1, 0.75)] {
         let observables = vec![Observable::parse("XXX + 0.5 ZZI", 3).unwrap()];
-        let noise = each_gate(NoiseModel::Combined, p, 3);
+        let noise = Some(each_gate(NoiseModel::Combined, p, 3));
         let mut options = Options { shots: 400, noise, observables, ..Options::default() };
         let mut scores = [const { Vec::new() }; 4];
         for seed in 0..150 {
@@ -172,7 +172,7 @@ fn the_likeliest_of_many_equal_states_is_not_overestimated() {
     // The last turns leave every probability at 1/256, but not in any one trajectory.
     let turns = (0..8).flat_map(|qubit| [gate("ry", &[1.0], &[qubit]), gate("id", &[], &[qubit])]);
     let circuit = circuit(8, 0, turns);
-    let noise = each_gate(NoiseModel::Bitflip, 0.5, 8);
+    let noise = Some(each_gate(NoiseModel::Bitflip, 0.5, 8));
     let mut options = Options { shots: 400, noise, ..Options::default() };
     let score = |seed| {
         options.seed = seed;
@@ -187,7 +187,7 @@ fn the_likeliest_of_many_equal_states_is_not_overestimated() {
 fn a_wide_state_with_many_frames_keeps_the_fidelity_of_the_closed_form() {
     // Any phase flip that is left over makes a product of plus states orthogonal to itself.
     let (circuit, noise) =
-        (circuit(21, 0, (0..21).map(h)), each_gate(NoiseModel::Phaseflip, 0.05, 21));
+        (circuit(21, 0, (0..21).map(h)), Some(each_gate(NoiseModel::Phaseflip, 0.05, 21)));
     let run = run(&circuit, &Options { shots: 600, noise, ..Options::default() });
     let Estimate { value, stderr } = run.noisy.unwrap().fidelity;
     assert!((value - 0.95f64.powi(21)).abs() < 4.0 * stderr && stderr < 0.025, "{value} {stderr}");
@@ -199,7 +199,7 @@ fn threads_and_memory_change_no_estimate() {
     let options = Options {
         shots: 9000,
         top_k: 20,
-        noise: each_gate(NoiseModel::Depolarizing, 0.01, 11),
+        noise: Some(each_gate(NoiseModel::Depolarizing, 0.01, 11)),
         observables: vec![Observable::parse("Z0 Z4", 11).unwrap()],
         ..Options::default()
     };
@@ -215,7 +215,7 @@ fn threads_and_memory_change_no_estimate() {
 
 #[test]
 fn a_lone_shot_has_an_error_bar() {
-    let noise = each_gate(NoiseModel::Bitflip, 0.01, 11);
+    let noise = Some(each_gate(NoiseModel::Bitflip, 0.01, 11));
     let run = run(&circuit(11, 0, ghz(11)), &Options { noise, ..Options::default() });
     assert_eq!(run.counts.iter().map(|(_, count)| count).sum::<u64>(), 1);
     let noisy = run.noisy.unwrap();
@@ -225,7 +225,7 @@ fn a_lone_shot_has_an_error_bar() {
 #[test]
 fn idle_qubits_leave_a_run_exact() {
     let circuit = circuit(40, 0, [h(3), gate("cx", &[], &[3, 39])]);
-    let noise = each_gate(NoiseModel::AmplitudeDamping, 0.2, 40);
+    let noise = Some(each_gate(NoiseModel::AmplitudeDamping, 0.2, 40));
     let run =
         run(&circuit, &Options { noise, top_k: 9, exact_distribution: true, ..Options::default() });
     let expected = [(0, 0.616), (1 << 3 | 1 << 39, 0.256), (1 << 3, 0.064), (1 << 39, 0.064)];
@@ -244,7 +244,7 @@ fn a_dynamic_circuit_has_expectations_but_no_state() {
     let ops = [h(0), measure(0, 0), when(Expr::bit(0), [gate("x", &[], &[0])]), measure(0, 1)];
     let mut options = Options {
         shots: 5000,
-        noise: each_gate(NoiseModel::Bitflip, 0.2, 1),
+        noise: Some(each_gate(NoiseModel::Bitflip, 0.2, 1)),
         observables: vec![Observable::parse("Z", 1).unwrap()],
         ..Options::default()
     };
