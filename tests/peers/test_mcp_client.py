@@ -72,6 +72,9 @@ async def test_every_listed_tool_answers_within_its_schema(connect):
             "run_circuit": {"qasm": f"{BELL} reset q;", "include_visualizations": True},
             "qi_run_local": {"circuit": "version 3; qubit q; bit b; H q; b = measure q"},
             "wormhole_scan": {"t1_values": [0.3, 0.6]},
+            "mitigate_zne": {"qasm": BELL, "pauli_string": "ZZ", "noise_model": "bitflip", "noise_p": 0.1},
+            "mitigate_density_matrix": {"qasm": BELL, "noise_model": "combined", "noise_p": 0.1},
+            "vector_healing": {"vectors": [[1, None], ["NaN", 2], [3, 4]]},
             "journal_get": {"run_id": run_id},
             "journal_replay": {"run_id": run_id},
         }

@@ -14,6 +14,7 @@ mod http;
 mod ibm;
 mod journal;
 mod mcp;
+mod mitigation;
 mod qec_cli;
 mod qec_corpus;
 mod qi;

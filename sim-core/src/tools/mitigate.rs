@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::truncation;
 use crate::{Bounded, Ceiling, Context, Effect, Failure, Seed, Tool, Toolset};
 
 /// What rounding alone may add to an exact value.
@@ -43,7 +44,7 @@ pub struct MitigateZne {
     #[serde(default = "auto")]
     pub backend: Backend,
     /// The largest bond of a matrix product state, as in `run_circuit`.
-    pub max_bond: Option<Bounded<1, 1_000_000>>,
+    pub max_bond: Option<Bounded<1>>,
     /// Give up after this long. The default is the ceiling `max_seconds`.
     pub max_seconds: Option<f64>,
 }
@@ -109,7 +110,7 @@ impl Tool for MitigateZne {
             shots,
             seed,
             backend: self.backend,
-            max_bond: max_bond.map(|bond| bond.0 as usize),
+            max_bond: max_bond.map(|bond| bond.0.try_into().unwrap_or(usize::MAX)),
             ..Options::default()
         };
         let mut zne = Zne { circuit, observable, noise, extrapolation, options };
@@ -152,7 +153,7 @@ impl Tool for MitigateZne {
             method: run.method,
             shots: is_sampled.then_some(shots),
             seed,
-            mps_fidelity_estimate: run.mps_fidelity_estimate,
+            mps_fidelity_estimate: run.mps.map(|report| report.fidelity_estimate),
         })
     }
 }
@@ -181,12 +182,7 @@ fn doubts(run: &ZneRun, Estimate { value, stderr }: Estimate, is_sampled: bool) 
                 .into(),
         );
     }
-    if let Some(fidelity) = run.mps_fidelity_estimate.filter(|&fidelity| fidelity < 0.999) {
-        doubts.push(format!(
-            "The matrix product state was truncated to an estimated fidelity of {fidelity:.4}, \
-             which the standard errors leave out; raise max_bond."
-        ));
-    }
+    doubts.extend(run.mps.and_then(truncation));
     doubts
 }
 

@@ -5,6 +5,7 @@ mod pictures;
 mod request;
 mod result;
 
+pub(crate) use notes::truncation;
 pub use pictures::Pictures;
 pub use request::*;
 pub use result::*;

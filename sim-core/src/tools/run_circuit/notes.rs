@@ -154,7 +154,9 @@ impl RunCircuit {
 }
 
 /// The warning for a state that was truncated noticeably.
-fn truncation(MpsReport { fidelity_estimate, max_bond_used, .. }: MpsReport) -> Option<String> {
+pub(crate) fn truncation(
+    MpsReport { fidelity_estimate, max_bond_used, .. }: MpsReport,
+) -> Option<String> {
     (fidelity_estimate < 0.999).then(|| {
         format!(
             "The state was truncated at bond {max_bond_used} to an estimated fidelity of \

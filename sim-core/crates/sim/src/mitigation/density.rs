@@ -1,7 +1,7 @@
 //! Extrapolation of the density matrix, and the fidelity of the physical state nearest to the result.
 
 use super::spectrum::Hermitian;
-use super::{BaseNoise, Extrapolation, check_unitary, stage};
+use super::{BaseNoise, Extrapolation, check_unitary, part};
 use crate::meter::Meter;
 use crate::{Error, MemoryNeed, Progress, density_matrix, state_vector};
 use ketlab_circuit::Circuit;
@@ -33,16 +33,16 @@ impl DensityZne {
     ) -> Result<Self, Error> {
         check_unitary(circuit)?;
         let last = Self::EXTRAPOLATION.largest_factor() + 1;
-        let ideal = state_vector(circuit, memory_limit, &stage(progress, 0, last + 1))?;
+        let ideal = state_vector(circuit, memory_limit, &part(progress, 0, last + 1))?;
         let (mut sum, mut noisy) = (Hermitian::zeros(ideal.len()), Vec::new());
         for (weights, factor) in Self::EXTRAPOLATION.weights().iter().zip(1..) {
             let (noise, progress) =
-                (noise.scaled(factor, circuit), stage(progress, factor, last + 1));
+                (noise.scaled(factor, circuit), part(progress, factor, last + 1));
             let matrix = density_matrix(circuit, &noise, memory_limit, &progress)?;
             noisy.push(fidelity(&ideal, &matrix));
             sum.add(weights[0], &matrix);
         }
-        let progress = stage(progress, last, last + 1);
+        let progress = part(progress, last, last + 1);
         let meter = Meter::start(&progress)?;
         let corrected = projected_fidelity(sum.spectrum(&ideal, &meter)?);
         meter.finish()?;

@@ -11,6 +11,7 @@ pub use density::DensityZne;
 pub use fit::{Extrapolation, Parabola};
 pub use zne::{Zne, ZneRun};
 
+use crate::meter::stage;
 use crate::{Error, Noise, NoiseModel, Placement, Progress};
 use ketlab_circuit::{Circuit, Op};
 
@@ -43,11 +44,7 @@ fn check_unitary(circuit: &Circuit) -> Result<(), Error> {
     Err(Error::fault("not_unitary", message, instruction.span))
 }
 
-/// The progress of stage `index` of `count`, as progress of the whole.
-fn stage(progress: Progress, index: u32, count: u32) -> impl Fn(u64, u64) -> bool + Sync {
-    const STEPS: u64 = 1_000_000;
-    move |done, total| {
-        let within = (done as f64 / total.max(1) as f64 * STEPS as f64) as u64;
-        progress(u64::from(index) * STEPS + within, u64::from(count) * STEPS)
-    }
+/// The progress of one of `count` equal parts, as that of the whole.
+fn part(progress: Progress, index: u32, count: u32) -> impl Fn(u64, u64) -> bool + Sync {
+    stage(progress, f64::from(index) / f64::from(count), f64::from(index + 1) / f64::from(count))
 }

@@ -4,6 +4,7 @@ pub(crate) mod build;
 mod density;
 mod dynamic;
 mod limits;
+mod mitigation;
 mod mixed;
 mod noisy;
 mod reference;

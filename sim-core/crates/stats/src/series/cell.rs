@@ -52,9 +52,16 @@ pub(super) fn is_finite(text: &str) -> bool {
     number(text).is_some_and(|(value, _)| value.is_finite())
 }
 
-/// Whether it starts as a number does.
+/// Whether a digit comes before any letter, as in `(74.5)` or `3 V`.
 pub(super) fn is_like_number(text: &str) -> bool {
-    text.trim_start_matches(['+', '-', '−', '.']).starts_with(|c: char| c.is_ascii_digit())
+    text.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_numeric)
+}
+
+/// Whether a cell that is no number is a word, a date or a time, and so no spoilt number either.
+pub(super) fn is_label(text: &str) -> bool {
+    let inner = text.trim_matches(|c: char| !c.is_numeric());
+    let is_date = ['-', '/', '.'].into_iter().any(|mark| inner.matches(mark).count() >= 2);
+    !is_like_number(text) || is_date || inner.contains(':')
 }
 
 /// The two sides of a line that is a number with a decimal comma or none, and nothing else.

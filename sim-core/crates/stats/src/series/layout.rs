@@ -25,13 +25,21 @@ impl Line<'_> {
     }
 
     /// What lies between delimiters of any kind.
-    fn words(&self) -> impl Iterator<Item = &str> {
+    pub fn words(&self) -> impl Iterator<Item = &str> {
         let parts = |c: char| c.is_whitespace() || ";|,\"".contains(c);
         self.text.split(parts).map(trimmed).filter(|word| !word.is_empty())
     }
 
     fn has_text(&self) -> bool {
         self.words().any(|word| cell::number(word).is_none())
+    }
+
+    /// How many cells it has, if one of them is a number. Quotes are not heeded.
+    fn width_with_number(&self, delimiter: u8) -> Option<usize> {
+        let mut cells =
+            self.text.split(char::from(delimiter)).map(|text| trimmed(text.trim_matches('"')));
+        let count = cells.clone().filter(|text| delimiter != b' ' || !text.is_empty()).count();
+        cells.any(cell::is_finite).then_some(count)
     }
 
     pub fn has_open_quote(&self) -> bool {
@@ -44,7 +52,7 @@ fn lines(text: &str) -> impl Iterator<Item = Line<'_>> + Clone {
     let texts = text.lines().flat_map(|line| line.split('\r'));
     let lines = texts.zip(1..).map(|(text, number)| Line { number, text });
     lines.filter(|line| {
-        let is_marked = ["#", "//"].iter().any(|mark| trimmed(line.text).starts_with(mark));
+        let is_marked = ["#", "//", "```"].iter().any(|mark| trimmed(line.text).starts_with(mark));
         !is_marked || line.words().next().and_then(cell::number).is_some()
     })
 }
@@ -61,21 +69,35 @@ pub(super) struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub fn find(text: &'a str, warnings: &mut Vec<String>) -> Result<Self, Error> {
         let filled = lines(text).filter(|line| line.words().next().is_some());
-        // With text on every line, reading the first that has a number shows which cell is at fault.
-        let first = (filled.clone().find(|line| !line.has_text()))
-            .or_else(|| filled.clone().find(|line| line.words().any(cell::is_finite)))
+        let has_number =
+            |line: &Line| DELIMITERS[..4].iter().any(|&d| line.width_with_number(d).is_some());
+        let sample = (filled.clone().find(|line| !line.has_text()))
+            .or_else(|| filled.clone().find(has_number))
+            // Reading such a line shows which cell is at fault.
             .or_else(|| filled.clone().find(|line| line.words().all(cell::is_like_number)))
+            .or_else(|| filled.clone().find(|line| line.words().any(cell::is_finite)))
             .ok_or_else(|| Error::new("the text has no row of numbers").on_line(1))?;
+        // Rows with a remark or a slip in them may come just before the sample.
+        let (found, mut first) = (delimiter(sample), None);
+        let width = sample.width_with_number(found);
+        for line in filled.clone().take_while(|line| line.number < sample.number) {
+            let is_row = width.is_some() && line.width_with_number(found) == width;
+            first = first.or(Some(line)).filter(|_| is_row);
+        }
+        let first = first.unwrap_or(sample);
         let above = filled.take_while(|line| line.number < first.number);
         let heading = above.clone().filter(|line| declared(line).is_none()).last();
-        let mut layout = Self { text, delimiter: b',', heading, first };
+        let mut layout = Self { text, delimiter: found, heading, first };
         if let Some(delimiter) = above.clone().find_map(|line| declared(&line)) {
             layout.delimiter = delimiter;
             return Ok(layout);
         }
-        layout.delimiter = delimiter(first);
         if layout.delimiter == b',' && layout.has_decimal_commas(warnings)? {
             layout.delimiter = b';';
+        }
+        let is_spaced = |line: Line| !line.text.contains('\t') && trimmed(line.text).contains(' ');
+        if layout.delimiter == b'\t' && layout.body().any(is_spaced) {
+            layout.delimiter = b' ';
         }
         Ok(layout)
     }

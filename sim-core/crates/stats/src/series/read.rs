@@ -3,6 +3,8 @@
 //! What could be read in two ways is refused with its line. Whatever is passed over, other than
 //! comments and blank lines, is told in a warning.
 
+use std::collections::BTreeMap;
+
 use csv::StringRecord;
 
 use super::Series;
@@ -15,8 +17,12 @@ use crate::sinter::{trimmed, unguarded};
 pub fn read_series(text: &str, warnings: &mut Vec<String>) -> Result<Series, Error> {
     let layout = Layout::find(text, warnings)?;
     let names = header(&layout, warnings)?;
-    let mut rows = rows(&layout)?;
-    let width = width(&rows, names.as_deref(), &layout)?;
+    let n_names = names.as_ref().map_or(0, Vec::len);
+    let (mut rows, labels) = rows(&layout, n_names)?;
+    if names.is_none() && layout.heading.is_some() {
+        rows.drain(..rows.iter().take_while(|row| row.extent == 0).count());
+    }
+    let width = width(&rows, n_names)?;
     if width == 1 {
         check_blank_lines(&layout)?;
     }
@@ -42,11 +48,16 @@ pub fn read_series(text: &str, warnings: &mut Vec<String>) -> Result<Series, Err
     if let Some(mut names) = names {
         // A column with neither a name nor a number is a spreadsheet's margin.
         names.resize(width, String::new());
-        let columns = names.into_iter().zip(series.columns);
-        let (names, columns) = columns
-            .filter(|(name, column)| !name.is_empty() || column.iter().any(|x| !x.is_nan()))
-            .unzip();
+        let is_kept = |(at, (name, column)): &(usize, (String, Vec<f64>))| {
+            !labels.contains_key(at) && (!name.is_empty() || column.iter().any(|x| !x.is_nan()))
+        };
+        let columns = names.into_iter().zip(series.columns).enumerate();
+        let (names, columns) = columns.filter(is_kept).map(|(_, column)| column).unzip();
         (series.names, series.columns) = (Some(names), columns);
+    }
+    if !labels.is_empty() {
+        let cells = listed(labels.keys().map(|at| at + 1));
+        warnings.push(format!("Columns of text were left out: cell(s) {cells} of each line."));
     }
     Ok(series)
 }
@@ -78,14 +89,24 @@ fn header(layout: &Layout, warnings: &mut Vec<String>) -> Result<Option<Vec<Stri
     let names: Vec<_> = record.iter().map(trimmed).collect();
 
     let fits = extent(&record) <= first.len() && extent(&first) <= record.len();
-    let is_title = !fits && (record.len() == 1 || layout.delimiter == b' ');
+    let is_padded = extent(&record) == 1 && extent(&first) > 1;
+    let is_title = is_padded || !fits && (record.len() == 1 || layout.delimiter == b' ');
     let named = || names.iter().copied().filter(|name| !name.is_empty());
-    if !is_title && (named().any(cell::is_finite) || named().all(cell::is_like_number)) {
-        let column = names.iter().position(|name| cell::number(name).is_none()).unwrap_or(0) + 1;
-        return Err(heading.fault(format!(
-            "cell {column} is not a number, but the line does not look like a header either; \
-             correct the cell, or start the line with # if it is no data"
-        )));
+    // Alone in its line, `about 1.5` is more likely a value than a name.
+    let ends_in_value = first.len() == 1
+        && heading.words().last().is_some_and(|word| word.contains('.') && cell::is_finite(word));
+    if !is_title
+        && (named().any(cell::is_finite) || named().all(cell::is_like_number) || ends_in_value)
+    {
+        return Err(not_a_number(
+            heading,
+            names.iter().position(|name| cell::number(name).is_none()).unwrap_or(0),
+        ));
+    }
+    if layout.first.words().all(|word| matches!(word, "-" | "–")) {
+        return Err(layout.first.fault(
+            "a row of dashes under the header may be units or missing values; remove it, or write NaN",
+        ));
     }
     if is_title {
         titles.push(heading);
@@ -113,7 +134,18 @@ struct Row<'a> {
     values: Vec<f64>,
 }
 
-fn rows<'a>(layout: &Layout<'a>) -> Result<Vec<Row<'a>>, Error> {
+fn not_a_number(line: Line, at: usize) -> Error {
+    line.fault(format!(
+        "cell {} is not a number; write a plain one, or NaN if it is missing, or start the line \
+         with # if it is no data. Only a named column with no number in it may hold text",
+        at + 1,
+    ))
+}
+
+/// The columns of text, each with its first line.
+type Labels<'a> = BTreeMap<usize, Line<'a>>;
+
+fn rows<'a>(layout: &Layout<'a>, n_names: usize) -> Result<(Vec<Row<'a>>, Labels<'a>), Error> {
     let lines = layout
         .body()
         .filter(|line| !line.is_blank() || (layout.delimiter == b'\t' && line.text.contains('\t')));
@@ -126,26 +158,38 @@ fn rows<'a>(layout: &Layout<'a>) -> Result<Vec<Row<'a>>, Error> {
     }
     let (mut reader, mut record) = (reader(&text, layout.delimiter), StringRecord::new());
     let (mut rows, mut marks, mut width) = (Vec::new(), Marks::default(), 0);
+    let mut labels = Labels::new();
     for line in lines {
         reader.read_record(&mut record).map_err(|_| line.fault("this is not CSV text"))?;
         let extent = extent(&record);
         width = width.max(extent);
         Series::check_size(rows.len() + 1, width).map_err(|error| error.on_line(line.number))?;
         let mut values = Vec::with_capacity(extent);
-        for (text, column) in record.iter().take(extent).zip(1..) {
-            let (value, mark) = cell::number(trimmed(text)).ok_or_else(|| {
-                line.fault(format!(
-                    "cell {column} is not a number; write a plain one, or NaN if it is missing. \
-                     Remove a column of labels or dates, and start a line of notes with #"
-                ))
-            })?;
+        for (at, text) in record.iter().take(extent).map(trimmed).enumerate() {
+            let (value, mark) = match cell::number(text) {
+                Some(number) => number,
+                None if at < n_names && cell::is_label(text) => {
+                    labels.entry(at).or_insert(line);
+                    (f64::NAN, Mark::None)
+                }
+                None => return Err(not_a_number(line, at)),
+            };
             marks.note(mark, line)?;
             values.push(value);
         }
         rows.push(Row { line, n_cells: record.len(), extent, values });
     }
+    let entries = rows.iter().flat_map(|row| row.values.iter().enumerate());
+    let mut numbers = entries.filter(|(_, value)| value.is_finite());
+    let slip = match numbers.clone().next() {
+        Some(_) => numbers.find_map(|(at, _)| labels.get_key_value(&at)),
+        None => labels.first_key_value(),
+    };
+    if let Some((&at, &line)) = slip {
+        return Err(not_a_number(line, at));
+    }
     marks.check(layout.delimiter)?;
-    Ok(rows)
+    Ok((rows, labels))
 }
 
 /// The first line with each decimal mark.
@@ -185,19 +229,15 @@ impl<'a> Marks<'a> {
 }
 
 /// The number of columns. Empty cells may follow them, but a row with a number has them all.
-fn width(rows: &[Row], names: Option<&[String]>, layout: &Layout) -> Result<usize, Error> {
-    let mut filled = rows.iter().filter(|row| row.extent > 0);
-    let Some(first) = filled.next() else { return Ok(0) };
-    let header = layout.heading.filter(|_| names.is_some());
-    let header_cells = header.map_or(usize::MAX, |line| cells(line.text, layout.delimiter).len());
+fn width(rows: &[Row], n_names: usize) -> Result<usize, Error> {
+    let filled = rows.iter().filter(|row| row.extent > 0);
+    let Some(first) = filled.clone().next() else { return Ok(0) };
     let (mut narrowest, mut widest) = (first, first);
     for row in filled {
         let other = if row.extent > narrowest.n_cells {
             narrowest
-        } else if row.n_cells < widest.extent.max(names.map_or(0, <[_]>::len)) {
+        } else if row.n_cells < widest.extent.max(n_names) {
             widest
-        } else if row.extent > header_cells.max(names.map_or(0, <[_]>::len)) {
-            first
         } else {
             narrowest = if row.n_cells < narrowest.n_cells { row } else { narrowest };
             widest = if row.extent > widest.extent { row } else { widest };
@@ -209,7 +249,7 @@ fn width(rows: &[Row], names: Option<&[String]>, layout: &Layout) -> Result<usiz
             row.n_cells, other.line.number, other.n_cells,
         )));
     }
-    Ok(widest.extent.max(names.map_or(0, <[_]>::len)))
+    Ok(widest.extent.max(n_names))
 }
 
 /// A spreadsheet saves an empty cell of a single column as a blank line, and people also add blank

@@ -4,7 +4,9 @@ mod corpus;
 mod csv;
 mod distances;
 mod estimates;
+mod healing;
 mod pooling;
+mod series;
 
 use ketlab_stats::{Error, Factor, Group, Row, Sweep, fit};
 use serde_json::{Value, json};
