@@ -9,12 +9,19 @@ import subprocess
 import numpy as np
 import pytest
 
-PAULIS = {"I": np.eye(2), "X": np.array([[0, 1], [1, 0]]), "Y": np.array([[0, -1j], [1j, 0]]), "Z": np.diag([1, -1])}
+PAULIS = {
+    "I": np.eye(2),
+    "X": np.array([[0, 1], [1, 0]]),
+    "Y": np.array([[0, -1j], [1j, 0]]),
+    "Z": np.diag([1, -1]),
+}
 
 
 @pytest.fixture
 def call(ketlab):
-    return lambda tool, **arguments: json.loads(subprocess.check_output([ketlab, "call", tool, json.dumps(arguments)]))
+    return lambda tool, **arguments: json.loads(
+        subprocess.check_output([ketlab, "call", tool, json.dumps(arguments)])
+    )
 
 
 def drawn(n_majorana, k_terms, seed):
@@ -25,7 +32,9 @@ def drawn(n_majorana, k_terms, seed):
 
 
 def commuting(n_majorana, terms):
-    holds = np.array([[mode in modes for mode in range(1, n_majorana + 1)] for modes, _ in terms], dtype=np.float32)
+    holds = np.array(
+        [[mode in modes for mode in range(1, n_majorana + 1)] for modes, _ in terms], dtype=np.float32
+    )
     return (int(((holds @ holds.T).astype(int) % 2 == 0).sum()) - len(terms)) // 2
 
 
@@ -42,7 +51,9 @@ def test_selection_draws_and_ranks_as_numpy_does(call, n_majorana):
         target = round(34 / 45 * math.comb(k_terms, 2))
         best = sorted(enumerate(counts), key=lambda entry: abs(entry[1] - target))[:10]
         assert [(entry["seed"], entry["commuting"]) for entry in found["candidates"]] == best
-        assert [(term["modes"], term["sign"]) for term in found["terms"]] == drawn(n_majorana, k_terms, best[0][0])
+        assert [(term["modes"], term["sign"]) for term in found["terms"]] == drawn(
+            n_majorana, k_terms, best[0][0]
+        )
     full = call("wormhole_select_instance", n_majorana=n_majorana, k_terms=most, n_candidates=1)
     assert [(term["modes"], term["sign"]) for term in full["terms"]] == drawn(n_majorana, most, 0)
 
@@ -80,13 +91,22 @@ def information(n_majorana, k_terms, seed, model, beta, mu=-12.0, t0=0.3, t1=0.6
     if fermionic:
         state[:, :, :, 1] *= np.diag(parity)[:, None]
     pair = np.moveaxis(state, 3, 1).reshape(2, 2, -1)
-    return entropy(pair.reshape(2, -1)) + entropy(pair.swapaxes(0, 1).reshape(2, -1)) - entropy(pair.reshape(4, -1))
+    return (
+        entropy(pair.reshape(2, -1))
+        + entropy(pair.swapaxes(0, 1).reshape(2, -1))
+        - entropy(pair.reshape(4, -1))
+    )
 
 
 @pytest.mark.parametrize("model", ["fermionic", "qubit"])
-@pytest.mark.parametrize(("n_majorana", "k_terms", "seed"), [(12, 60, 2**53 - 1), (14, 10, 2**32), (14, 2, 7)])
+@pytest.mark.parametrize(
+    ("n_majorana", "k_terms", "seed"), [(12, 60, 2**53 - 1), (14, 10, 2**32), (14, 2, 7)]
+)
 def test_the_signal_is_that_of_full_matrices(call, model, n_majorana, k_terms, seed):
     settings = {"n_majorana": n_majorana, "k_terms": k_terms, "seed": seed, "model": model, "beta": 2.5}
     expected = pytest.approx(information(**settings), abs=1e-11)
     assert call("wormhole_teleportation", mu=-12, **settings)["mutual_information_pt"] == expected
-    assert call("wormhole_scan", t1_values=[0.6, 1, 2, 3, 4], **settings)["results"][0]["mu_negative"] == expected
+    assert (
+        call("wormhole_scan", t1_values=[0.6, 1, 2, 3, 4], **settings)["results"][0]["mu_negative"]
+        == expected
+    )

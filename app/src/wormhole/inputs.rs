@@ -22,7 +22,7 @@ pub fn instance(state: State) -> AnyView {
                 <div class="group">
                     <button id="wh-select" aria-disabled=move || state.is_busy().to_string()
                         on:click=move |_| state.select()>"Select instance"</button>
-                    <span class="hint">"Sets the seed nearest that many pairs"</span>
+                    <span class="hint">"Aims at that many commuting pairs"</span>
                 </div>
             </div>
         </section>
