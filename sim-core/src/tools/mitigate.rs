@@ -14,7 +14,7 @@ const ROUNDING: f64 = 1e-9;
 
 /// Estimate a Pauli string's expectation without noise, by extrapolating from simulations at several
 /// noise scales. The values are exact with noise at the end, and up to 10 qubits with noise after each
-/// gate. Otherwise they come from trajectories and have standard errors.
+/// gate. Where they have to come from trajectories, they have standard errors.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MitigateZne {

@@ -2,12 +2,15 @@
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::cell;
+use super::{Series, cell};
 use crate::Error;
 use crate::sinter::{trimmed, unpadded};
 
 /// In the order they are tried: the later ones also occur inside numbers, or as padding.
 const DELIMITERS: [u8; 5] = *b";\t|, ";
+/// Room for the largest series, checked before any line is cut into cells.
+const MAX_LINES: usize = 4 * Series::MAX_ROWS;
+const MAX_LINE_BYTES: usize = 40 * Series::MAX_COLUMNS;
 
 #[derive(Clone, Copy)]
 pub(super) struct Line<'a> {
@@ -68,6 +71,12 @@ pub(super) struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub fn find(text: &'a str, warnings: &mut Vec<String>) -> Result<Self, Error> {
+        let is_beyond = |line: &Line| line.number > MAX_LINES || line.text.len() > MAX_LINE_BYTES;
+        if let Some(line) = lines(text).find(is_beyond) {
+            return Err(line.fault(format!(
+                "the limit is {MAX_LINES} lines of {MAX_LINE_BYTES} bytes; heal the series in parts"
+            )));
+        }
         let filled = lines(text).filter(|line| line.words().next().is_some());
         let has_number =
             |line: &Line| DELIMITERS[..4].iter().any(|&d| line.width_with_number(d).is_some());

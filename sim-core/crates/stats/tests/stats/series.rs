@@ -98,6 +98,8 @@ fn what_is_ragged_or_ambiguous_is_refused_with_its_line() {
     }
     let wide = read_series(&"1.5,".repeat(Series::MAX_COLUMNS + 1), &mut Vec::new());
     assert!(wide.expect_err("too wide").message.contains("limit is 100000"));
+    let long = read_series(&",".repeat(4_000_001), &mut Vec::new());
+    assert!(long.expect_err("too long").message.contains("4000000 bytes"));
 }
 
 #[test]
