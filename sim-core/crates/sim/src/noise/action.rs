@@ -2,6 +2,7 @@
 
 use super::frame::Passage;
 use super::{Channel, Noise};
+use crate::conjugate::whole_matrix;
 use crate::dense::{Matrix, Operator};
 use crate::walk::Program;
 use ketlab_circuit::GateOp;
@@ -52,12 +53,12 @@ impl<'a> Speller<'a> {
             // A global phase.
             [] => {}
             [wire] => {
-                let matrix = whole_matrix(&gate);
+                let matrix = small_matrix(&gate);
                 actions.push(Action::Pass { wires: [wire; 2], passage: Passage::through(&matrix) });
                 actions.push(Action::Apply(Operator::Single { wire, matrix }));
             }
             [first, second] => {
-                let matrix: Matrix<4> = whole_matrix(&gate);
+                let matrix: Matrix<4> = small_matrix(&gate);
                 let entries = matrix.0.as_flattened();
                 let key = std::array::from_fn(|i| [entries[i].re, entries[i].im].map(f64::to_bits));
                 let passage =
@@ -94,17 +95,7 @@ impl<'a> Speller<'a> {
     }
 }
 
-/// On the controls and then the targets, from the lowest bit.
-fn whole_matrix<const N: usize>(gate: &GateOp) -> Matrix<N> {
-    let matrix = gate.matrix();
-    let cases = N / matrix.nrows();
-    let active: usize =
-        gate.controls().enumerate().map(|(i, one)| usize::from(one.value) << i).sum();
-    Matrix::from_fn(|row, column| {
-        if row % cases == active && column % cases == active {
-            matrix[[row / cases, column / cases]]
-        } else {
-            f64::from(row == column).into()
-        }
-    })
+fn small_matrix<const N: usize>(gate: &GateOp) -> Matrix<N> {
+    let matrix = whole_matrix(gate);
+    Matrix::from_fn(|row, column| matrix[[row, column]])
 }

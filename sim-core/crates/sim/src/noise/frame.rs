@@ -2,6 +2,7 @@
 //!
 //! A Pauli operator is a number with two bits for each wire, X below Z. Its phase is of no account.
 
+use crate::conjugate::conjugate;
 use crate::dense::Matrix;
 use num_complex::Complex64;
 
@@ -51,9 +52,14 @@ pub(super) fn matrix<const N: usize>(pauli: usize) -> Matrix<N> {
     })
 }
 
+/// The wires with X, and those with Z, of an operator on two wires.
+fn parts(pauli: usize) -> [usize; 2] {
+    [pauli, pauli >> 1].map(|bits| bits & 1 | bits >> 1 & 2)
+}
+
 /// The row and the value of the one entry in a column of that matrix.
 fn entry(pauli: usize, column: usize) -> (usize, f64) {
-    let [x, z] = [pauli, pauli >> 1].map(|bits| bits & 1 | bits >> 1 & 2);
+    let [x, z] = parts(pauli);
     (column ^ x, if (column & z).count_ones().is_multiple_of(2) { 1.0 } else { -1.0 })
 }
 
@@ -72,9 +78,12 @@ pub(super) struct Passage {
 impl Passage {
     /// For a gate on one wire or two.
     pub fn through<const N: usize>(gate: &Matrix<N>) -> Self {
-        let images: Vec<_> =
-            (0..N * N).map(|pauli| as_pauli(&(*gate * matrix(pauli) * gate.adjoint()))).collect();
-        Self::new(&images)
+        let adjoint = |row: usize, column: usize| gate.0[column][row].conj();
+        let image = |pauli| {
+            let ([x, z], _) = conjugate(&adjoint, N, parts(pauli), 1e-12 / N as f64)?;
+            Some(x & 1 | (z & 1) << 1 | (x & 2) << 1 | (z & 2) << 2)
+        };
+        Self::new(&(0..N * N).map(image).collect::<Vec<_>>())
     }
 
     /// For one wire of a gate that lets no error pass.
@@ -94,16 +103,4 @@ impl Passage {
         }
         passage
     }
-}
-
-/// The Pauli operator that a unitary is, up to a phase and rounding.
-fn as_pauli<const N: usize>(unitary: &Matrix<N>) -> Option<usize> {
-    let overlap = |pauli| {
-        (0..N).fold(Complex64::ZERO, |sum, column| {
-            let (row, sign) = entry(pauli, column);
-            sum + unitary.0[row][column] * sign
-        })
-    };
-    let mut present = (0..N * N).filter(|&pauli| overlap(pauli).norm_sqr() > 1e-24);
-    present.next().filter(|_| present.next().is_none())
 }

@@ -7,7 +7,7 @@ use crate::{Error, Estimate, Observable};
 const UNSEEN: f64 = 2.0;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Mean {
+pub(crate) struct Mean {
     count: f64,
     value: f64,
     /// The sum of the squared distances from the mean.

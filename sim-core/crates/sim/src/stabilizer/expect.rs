@@ -8,6 +8,7 @@ use super::shots::Group;
 use super::support::{BLOCK, Support};
 use super::tableau::{PauliString, Tableau, x_row, z_row};
 use crate::meter::Meter;
+use crate::noise::Mean;
 use crate::walk::{Bits, Outcome, Program, Random};
 use crate::{Error, Estimate, Observable, Pauli, Term};
 
@@ -183,10 +184,10 @@ impl Settled<'_> {
         let mut mean = Mean::default();
         for _ in (0..DAMPED_SAMPLES).step_by(BLOCK) {
             for (outcome, count) in support.sample(BLOCK as u64, random, self.meter)? {
-                (0..count).for_each(|_| mean.add(value(&outcome)));
+                mean.add(value(&outcome), count as f64);
             }
         }
-        Ok(mean.estimate())
+        Ok(mean.estimate(1.0))
     }
 }
 
@@ -217,28 +218,6 @@ pub(super) fn observe(
         sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
         meter.work(words * (8 + 4 * product.damped.len()) + words * product.rows.len() / 32)?;
     }
-    lanes_of(&group.live).for_each(|lane| mean.add(sums[lane]));
+    lanes_of(&group.live).for_each(|lane| mean.add(sums[lane], 1.0));
     Ok(())
-}
-
-/// Welford's running mean.
-#[derive(Clone, Default)]
-pub(super) struct Mean {
-    count: f64,
-    mean: f64,
-    squares: f64,
-}
-
-impl Mean {
-    pub fn add(&mut self, value: f64) {
-        self.count += 1.0;
-        let step = value - self.mean;
-        self.mean += step / self.count;
-        self.squares += step * (value - self.mean);
-    }
-
-    pub fn estimate(&self) -> Estimate {
-        let variance = self.squares / (self.count - 1.0).max(1.0);
-        Estimate { value: self.mean, stderr: (variance / self.count.max(1.0)).sqrt() }
-    }
 }

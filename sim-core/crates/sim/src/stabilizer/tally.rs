@@ -2,7 +2,7 @@
 
 use super::band::xor;
 use super::condition::combine;
-use super::expect::{Mean, observe};
+use super::expect::observe;
 use super::frames::pass;
 use super::lanes::count;
 use super::memory::Room;
@@ -10,6 +10,7 @@ use super::plan::{Act, Plan};
 use super::shots::Group;
 use super::tableau::z_row;
 use crate::meter::Meter;
+use crate::noise::Mean;
 use crate::walk::{Bits, merge};
 use crate::{Error, Estimate, Observable};
 
@@ -24,9 +25,8 @@ pub(super) struct Tally<'p> {
     /// How many were left when equal keys were last merged.
     merged: usize,
     means: Vec<Mean>,
-    shots: u64,
-    /// The shots whose errors left the state as it would have been.
-    unharmed: u64,
+    /// Of 1 for each shot whose errors left the state as it would have been, and 0 for the others.
+    fidelity: Mean,
 }
 
 impl<'p> Tally<'p> {
@@ -37,9 +37,9 @@ impl<'p> Tally<'p> {
         room: &'p Room,
         meter: &'p Meter<'p>,
     ) -> Self {
-        let (keys, merged, shots, unharmed) = Default::default();
+        let (keys, merged, fidelity) = Default::default();
         let means = vec![Mean::default(); observables.len()];
-        Self { plan, observables, has_ideal, room, meter, keys, merged, means, shots, unharmed }
+        Self { plan, observables, has_ideal, room, meter, keys, merged, means, fidelity }
     }
 
     pub fn add(&mut self, mut group: Group) -> Result<(), Error> {
@@ -59,7 +59,6 @@ impl<'p> Tally<'p> {
         for (observable, mean) in self.observables.iter().zip(&mut self.means) {
             observe(&group, observable, program, meter, mean)?;
         }
-        self.shots += count(&group.live) as u64;
         if !self.has_ideal {
             return Ok(());
         }
@@ -70,18 +69,19 @@ impl<'p> Tally<'p> {
             meter.work(acts.len() * (1 + group.live.len() / 32))?;
         }
         let flips = (0..program.n_wires()).map(|wire| group.frames.row(z_row(wire)));
+        let shots = count(&group.live);
         let unharmed = flips.fold(group.live, |rest, flips| combine(rest, flips, |a, b| a & !b));
-        self.unharmed += count(&unharmed) as u64;
+        self.fidelity.add(1.0, count(&unharmed) as f64);
+        self.fidelity.add(0.0, (shots - count(&unharmed)) as f64);
         Ok(())
     }
 
     pub fn expectations(&self) -> Vec<Estimate> {
-        self.means.iter().map(Mean::estimate).collect()
+        self.means.iter().zip(self.observables).map(|(mean, sum)| mean.of_observable(sum)).collect()
     }
 
     pub fn fidelity(&self) -> Estimate {
-        let (value, shots) = (self.unharmed as f64 / self.shots as f64, self.shots as f64);
-        Estimate { value, stderr: (value * (1.0 - value) / shots).sqrt() }
+        self.fidelity.of_chance()
     }
 
     fn merge(&mut self) -> Result<(), Error> {
