@@ -2,10 +2,10 @@
 //!
 //! A tableau fixes only the ratios of amplitudes, so one amplitude is followed through the gates.
 
-use super::band::{is_odd, ones};
+use super::band::{Band, is_odd, ones};
 use super::gates::Recogniser;
 use super::support::Echelon;
-use super::tableau::{Tableau, x_row, z_row};
+use super::tableau::{PauliString, Tableau, x_row, z_row};
 use crate::Error;
 use crate::conjugate::{TURNS, whole_matrix};
 use crate::meter::Meter;
@@ -41,22 +41,22 @@ impl<'m> Amplitudes<'m> {
 
     /// The phase of each basis state's amplitude, or 0 if it is absent.
     pub fn phases(&self, states: &[u64]) -> Result<Vec<Complex64>, Error> {
-        let (mut echelon, mut free) = (Echelon::default(), Vec::new());
-        for wire in 0..self.tableau.n_wires() {
-            if echelon.insert(&self.tableau.z(wire).x, self.meter)?.is_none() {
-                free.push(wire);
-            }
-        }
+        let (mut echelon, wires) = (Echelon::default(), 0..self.tableau.n_wires());
+        let flips: Vec<_> = wires.clone().map(|wire| &self.tableau.z(wire).x).collect();
+        let sums = echelon.insert(&flips, self.meter)?;
+        let free: Vec<_> = wires.filter(|&wire| sums[wire].is_none()).collect();
         // A stabilizer X^u Z^v ties the amplitudes of two states that differ by u.
-        let phase = |state: &u64| {
-            let mut image = self.tableau.product(ones(state ^ self.anchor).map(x_row));
-            let (rest, coins) = echelon.reduce(&image.x, self.meter)?;
+        let image = |state: &u64| self.tableau.product(ones(state ^ self.anchor).map(x_row));
+        let images: Vec<_> = states.iter().map(image).collect();
+        let flips: Vec<_> = images.iter().map(|image| &image.x).collect();
+        let rests = echelon.reduce(&flips, self.meter)?;
+        let phase = |(mut image, (rest, coins)): (PauliString, (Band, Band))| {
             let v: u64 = coins.ones().map(|coin| 1 << free[coin]).sum();
             image.multiply(&self.tableau.product(ones(v).map(z_row)));
             image.turn(2 * u8::from(is_odd(v & self.anchor)));
-            Ok(self.phase * TURNS[usize::from(image.turns)].conj() * f64::from(rest.is_zero()))
+            self.phase * TURNS[usize::from(image.turns)].conj() * f64::from(rest.is_zero())
         };
-        states.iter().map(phase).collect()
+        Ok(images.into_iter().zip(rests).map(phase).collect())
     }
 
     /// Moves the anchor past a gate that the tableau has yet to take.

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use std::iter::{repeat_n, successors};
 
 /// From this many words on, wider vector instructions repay the call that selects them.
-const LONG: usize = 16;
+const LONG: usize = 48;
 
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Band {
@@ -41,20 +41,31 @@ impl Band {
         self.words.is_empty()
     }
 
+    #[inline]
     pub fn word(&self, index: usize) -> u64 {
         self.words.get(index.wrapping_sub(self.first)).copied().unwrap_or(0)
     }
 
+    #[inline]
     pub fn get(&self, place: usize) -> bool {
         self.word(place / 64) >> (place % 64) & 1 == 1
     }
 
+    #[inline]
     pub fn set(&mut self, place: usize, value: bool) {
-        if self.get(place) != value {
+        let (index, bit) =
+            ((place / 64).wrapping_sub(self.first), u64::from(value) << (place % 64));
+        if let Some(word) = self.words.get_mut(index) {
+            *word = *word & !(1 << (place % 64)) | bit;
+            if *word == 0 {
+                self.trim();
+            }
+        } else if value {
             self.add(&Self::unit(place));
         }
     }
 
+    #[inline]
     pub fn lowest(&self) -> Option<usize> {
         Some(64 * self.first + self.words.first()?.trailing_zeros() as usize)
     }
@@ -69,16 +80,16 @@ impl Band {
     }
 
     /// Whether the two have an odd number of ones in common.
+    #[inline]
     pub fn dot(&self, other: &Self) -> bool {
         let start = self.first.max(other.first);
-        let [Some(a), Some(b)] = [self, other].map(|band| band.words.get(start - band.first..))
-        else {
-            return false;
-        };
-        let common = || a.iter().zip(b).fold(0, |sum, (a, b)| sum ^ a & b);
+        let a = self.words.get(start - self.first..).unwrap_or_default();
+        let b = other.words.get(start - other.first..).unwrap_or_default();
+        let common = move || a.iter().zip(b).fold(0, |sum, (a, b)| sum ^ a & b);
         is_odd(vectorized(a.len().min(b.len()), common))
     }
 
+    #[inline]
     pub fn add(&mut self, other: &Self) {
         if other.is_zero() {
             return;
@@ -102,6 +113,7 @@ impl Band {
         self.first + self.words.len()
     }
 
+    #[cold]
     fn widen(&mut self, before: usize, after: usize) {
         self.words.reserve_exact(before + after);
         self.words.insert_many(0, repeat_n(0, before));
@@ -121,9 +133,12 @@ impl Band {
 /// Adds `other` to `words`, as far as both reach.
 #[inline]
 pub(super) fn xor(words: &mut [u64], other: &[u64]) {
-    vectorized(other.len(), || {
-        words.iter_mut().zip(other).for_each(|(word, other)| *word ^= other)
-    });
+    // As arguments of a function the two are known not to overlap, which vectorizing needs.
+    #[inline]
+    fn add(words: &mut [u64], other: &[u64]) {
+        words.iter_mut().zip(other).for_each(|(word, other)| *word ^= other);
+    }
+    vectorized(other.len(), move || add(words, other));
 }
 
 #[inline]

@@ -14,6 +14,7 @@ use rand::Rng;
 
 /// The shots that are worked out together.
 pub(super) const BLOCK: usize = 1024;
+const REDUCED_TOGETHER: usize = 64;
 
 /// Independent vectors, numbered as they came and reduced to distinct lowest bits.
 #[derive(Default)]
@@ -24,29 +25,59 @@ pub(super) struct Echelon {
 }
 
 impl Echelon {
-    /// What is left of `vector`, and the numbers of those that were taken from it.
-    pub fn reduce(&self, vector: &Band, meter: &Meter) -> Result<(Band, Band), Error> {
-        let (mut rest, mut sources, mut work) = (vector.clone(), Band::default(), 4);
-        while let Some(Some((pivot, its))) = rest.lowest().and_then(|bit| self.pivots.get(bit)) {
-            rest.add(pivot);
-            sources.add(its);
-            work += 1 + (pivot.span() + its.span()) / 32;
+    /// What is left of each vector, and the numbers of those that were taken from it.
+    pub fn reduce(&self, vectors: &[&Band], meter: &Meter) -> Result<Vec<(Band, Band)>, Error> {
+        let mut rests: Vec<_> =
+            vectors.iter().map(|&rest| (rest.clone(), Band::default())).collect();
+        // All go through one word's pivots before the next, while those are in the cache.
+        let mut open: Vec<_> = rests.iter_mut().collect();
+        while let Some(first) = open.iter().filter_map(|rest| rest.0.lowest()).min() {
+            let mut work = 0;
+            open.retain_mut(|rest| self.take_pivots(rest, first + 64, &mut work));
+            meter.work(work)?;
         }
-        meter.work(work)?;
-        Ok((rest, sources))
+        Ok(rests)
     }
 
-    /// Takes in a vector, or gives the numbers of those that it is the sum of.
-    pub fn insert(&mut self, vector: &Band, meter: &Meter) -> Result<Option<Band>, Error> {
-        let (rest, mut sources) = self.reduce(vector, meter)?;
-        let Some(bit) = rest.lowest() else { return Ok(Some(sources)) };
-        sources.set(self.rank, true);
-        self.rank += 1;
-        if self.pivots.len() <= bit {
-            self.pivots.resize(bit + 1, None);
+    /// Stops at the bit `end`, and says whether there may be more to take from there on.
+    fn take_pivots(
+        &self,
+        (rest, sources): &mut (Band, Band),
+        end: usize,
+        work: &mut usize,
+    ) -> bool {
+        while let Some(bit) = rest.lowest() {
+            let Some(Some((pivot, its))) = self.pivots.get(bit) else { break };
+            if bit >= end {
+                return true;
+            }
+            rest.add(pivot);
+            sources.add(its);
+            *work += 1 + (pivot.span() + its.span()) / 32;
         }
-        self.pivots[bit] = Some((rest, sources));
-        Ok(None)
+        false
+    }
+
+    /// Takes in each vector in turn, or gives the numbers of those that it is the sum of.
+    pub fn insert(&mut self, vectors: &[&Band], meter: &Meter) -> Result<Vec<Option<Band>>, Error> {
+        let mut sums = Vec::with_capacity(vectors.len());
+        for batch in vectors.chunks(REDUCED_TOGETHER) {
+            let mut work = batch.len();
+            for mut rest in self.reduce(batch, meter)? {
+                self.take_pivots(&mut rest, usize::MAX, &mut work);
+                let Some(bit) = rest.0.lowest() else {
+                    sums.push(Some(rest.1));
+                    continue;
+                };
+                rest.1.set(self.rank, true);
+                self.rank += 1;
+                self.pivots.resize(self.pivots.len().max(bit + 1), None);
+                self.pivots[bit] = Some(rest);
+                sums.push(None);
+            }
+            meter.work(work)?;
+        }
+        Ok(sums)
     }
 }
 
@@ -68,10 +99,11 @@ pub(super) struct Support {
 impl Support {
     /// Bit `j` is the outcome of the operator with image `images[j]`.
     pub fn new(images: &[&PauliString], meter: &Meter) -> Result<Self, Error> {
-        let (mut echelon, mut free) = (Echelon::default(), Vec::new());
+        let flips: Vec<_> = images.iter().rev().map(|image| &image.x).collect();
+        let (sums, mut free) = (Echelon::default().insert(&flips, meter)?, Vec::new());
         let mut bits = vec![Parity::default(); images.len()];
-        for (&image, bit) in images.iter().zip(&mut bits).rev() {
-            *bit = if let Some(coins) = echelon.insert(&image.x, meter)? {
+        for ((&image, bit), sum) in images.iter().zip(&mut bits).rev().zip(sums) {
+            *bit = if let Some(coins) = sum {
                 let (mut product, mut work) = (image.clone(), 0);
                 for factor in coins.ones().map(|coin| -> &PauliString { free[coin] }) {
                     product.multiply(factor);

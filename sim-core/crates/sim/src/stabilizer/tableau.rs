@@ -139,7 +139,7 @@ impl Tableau {
         let flips = image.x.clone();
         // Picking out a few words beats going through all that lie between them.
         let few = flips.filled().collect::<Vec<_>>();
-        let few = (4 * few.len() <= 16 + flips.span()).then_some(few);
+        let few = (4 * few.len() <= 8 + flips.span()).then_some(few);
         for row in &mut self.rows {
             let x = row.x.get(pivot);
             let mut z = few.as_ref().map_or_else(
@@ -151,9 +151,7 @@ impl Tableau {
                 row.x.add(&flips);
                 row.turn(4 - turns + 2 * u8::from(z));
             }
-            if z {
-                row.x.set(pivot, true);
-            }
+            row.x.set(pivot, z);
             row.z.set(pivot, x);
         }
         self.rows.len() * (1 + flips.span() / 16)

@@ -52,7 +52,7 @@ impl<'p> Tally<'p> {
         for (word, &wanted) in group.live.iter().enumerate().filter(|&(_, &wanted)| wanted != 0) {
             meter.work(256 + plan.shown.len())?;
             self.keys.extend(keys.read(word, wanted).into_iter().map(|key| (key, 1)));
-            if self.keys.len() > 2 * self.merged + 256 {
+            if self.keys.len() > 4 * self.merged + 256 {
                 self.merge()?;
             }
         }

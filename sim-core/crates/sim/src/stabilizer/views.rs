@@ -43,15 +43,15 @@ impl Settled<'_> {
     /// and each of them takes one bit from an entropy of k.
     pub fn entropies(&self) -> Result<Vec<Option<f64>>, Error> {
         let wires = self.plan.program.wires();
-        let (mut echelon, mut side) = (Echelon::default(), 0);
-        let cut = |wire: &Option<usize>| {
+        let flips: Vec<_> = self.tableau.rows.iter().map(|row| &row.x).collect();
+        let sums = Echelon::default().insert(&flips, self.meter)?;
+        let cuts = wires.iter().take(wires.len().saturating_sub(1)).scan(0.0, |entropy, wire| {
             if let Some(wire) = *wire {
-                side += 1;
-                echelon.insert(&self.tableau.rows[x_row(wire)].x, self.meter)?;
-                echelon.insert(&self.tableau.rows[z_row(wire)].x, self.meter)?;
+                let own = [x_row(wire), z_row(wire)].map(|row| f64::from(sums[row].is_some()));
+                *entropy += 1.0 - own[0] - own[1];
             }
-            Ok(Some((echelon.rank - side) as f64))
-        };
-        wires[..wires.len().saturating_sub(1)].iter().map(cut).collect()
+            Some(Some(*entropy))
+        });
+        Ok(cuts.collect())
     }
 }

@@ -105,6 +105,8 @@ impl<'c> Program<'c> {
                 may_branch: false,
             },
             measured: vec![false; n_wires],
+            touched_at: vec![None; n_wires],
+            disturbed_at: vec![None; n_wires],
             reads: Vec::new(),
             exits: Vec::new(),
         };
@@ -188,6 +190,9 @@ struct Compiler<'c> {
     program: Program<'c>,
     /// Whether each wire has been measured so far.
     measured: Vec<bool>,
+    /// For each wire, the last segment that touched it and that disturbed it, to save look-ups.
+    touched_at: Vec<Option<usize>>,
+    disturbed_at: Vec<Option<usize>>,
     last_read: Vec<usize>,
     /// The bits read in the current top-level instruction.
     reads: Vec<usize>,
@@ -246,11 +251,16 @@ impl<'c> Compiler<'c> {
             return false;
         }
         segment.gates.push(gate);
-        segment.touched.extend(gate.qubits().iter().filter_map(|&qubit| self.program.wires[qubit]));
+        for wire in gate.qubits().iter().filter_map(|&qubit| self.program.wires[qubit]) {
+            if self.touched_at[wire].replace(step) != Some(step) {
+                segment.touched.insert(wire);
+            }
+        }
         self.program.n_gates += 1;
         let wires = gate.targets().iter().filter_map(|&qubit| self.program.wires[qubit]);
-        if wires.clone().any(|wire| !segment.disturbed.contains(&wire)) && !is_diagonal(gate) {
+        if wires.clone().any(|wire| self.disturbed_at[wire] != Some(step)) && !is_diagonal(gate) {
             self.program.may_branch |= wires.clone().any(|wire| self.measured[wire]);
+            wires.clone().for_each(|wire| self.disturbed_at[wire] = Some(step));
             segment.disturbed.extend(wires);
         }
         true
