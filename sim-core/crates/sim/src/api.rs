@@ -101,6 +101,8 @@ pub struct Run {
     pub noisy: Option<NoisyState>,
     /// The likeliest basis states of all qubits, where they are too many for `state`.
     pub top_states: Option<Vec<(String, f64)>>,
+    /// As in [`StateViews`], from a backend that has them where it has no `state`.
+    pub wide_bloch: Option<Vec<[f64; 3]>>,
     pub mps: Option<MpsReport>,
     pub density: Option<DensityView>,
     /// In bits. Entry `k` is for the cut between qubits `k` and `k + 1`; `None` if it costs too much.
@@ -111,7 +113,8 @@ impl Run {
     /// Of the pure or the mixed state.
     pub fn bloch(&self) -> Option<&[[f64; 3]]> {
         let pure = self.state.as_ref().and_then(|state| state.views.as_ref());
-        pure.map(|views| &*views.bloch).or_else(|| self.noisy.as_ref()?.bloch.as_deref())
+        let pure = pure.map(|views| &*views.bloch).or(self.wide_bloch.as_deref());
+        pure.or_else(|| self.noisy.as_ref()?.bloch.as_deref())
     }
 }
 

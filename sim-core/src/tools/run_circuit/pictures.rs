@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Context, Failure};
 
+const MOST_SPHERES: usize = 64;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Pictures {
@@ -53,7 +55,12 @@ pub(super) fn draw(
             pictures.qsphere_png_path = cx.picture("qsphere", qsphere)?;
         }
     }
-    if let Some(vectors) = run.bloch() {
+    if run.bloch().is_some_and(|vectors| vectors.len() > MOST_SPHERES) {
+        cx.warnings.push(format!(
+            "The Bloch picture is left out: it holds at most {MOST_SPHERES} qubits; \
+             `include_state_views` gives the vectors of all."
+        ));
+    } else if let Some(vectors) = run.bloch() {
         let bloch = plot::bloch(&circuit.qubit_names(), vectors, Theme::Light);
         pictures.bloch_png_path = cx.picture("bloch", bloch)?;
     }

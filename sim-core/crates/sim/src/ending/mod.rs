@@ -201,6 +201,7 @@ impl<'a> Ending<'a> {
         }
         if self.noise.mixes() {
             let views = run.state.take().and_then(|state| state.views);
+            let bloch = views.map(|views| views.bloch).or(run.wide_bloch.take());
             run.top_states = None;
             if !self.noise.at_end.is_empty() && fidelity.is_none() {
                 run.noisy = None;
@@ -210,7 +211,7 @@ impl<'a> Ending<'a> {
                     |bloch: Vec<_>| bloch.into_iter().map(|v| self.squeeze.bloch(v)).collect();
                 run.noisy = Some(NoisyState {
                     fidelity: fidelity.estimate(&for_fidelity),
-                    bloch: views.map(|views| after(views.bloch)),
+                    bloch: bloch.map(after),
                     ..run.noisy.unwrap_or_default()
                 });
             }

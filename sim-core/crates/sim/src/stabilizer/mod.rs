@@ -101,6 +101,7 @@ impl Job<'_> {
             run.state = Some(state.summary(&support, options)?);
         } else {
             run.top_states = Some(self.lowest(&support)?);
+            run.wide_bloch = options.state_views.then(|| state.bloch()).transpose()?;
         }
         run.expectations = state.estimates(&options.observables, &mut random)?;
         run.entropies = options.entanglement_views.then(|| state.entropies()).transpose()?;

@@ -3,7 +3,7 @@
 use super::build::{circuit, gate, ghz, h, measure, repeat, when};
 use super::stabilizer::{clifford, try_tableau};
 use crate::walk::Random;
-use crate::{Error, Noise, NoiseModel, Observable, Options, Placement, stabilizer};
+use crate::{Backend, Error, Noise, NoiseModel, Observable, Options, Placement, stabilizer};
 use ketlab_circuit::{Circuit, Expr, Op, Value, read};
 use rand::{RngExt, SeedableRng};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -58,6 +58,30 @@ fn a_wide_ghz_state_has_two_keys_and_its_closed_forms() {
     let expected = [1.0, -1.0, 1.0, f64::midpoint(1.0, (1.0 - 2e-4_f64).powi(n as i32))];
     for (found, expected) in run.expectations.iter().zip(expected) {
         assert!((found.value - expected).abs() < 1e-12 && found.stderr == 0.0, "{found:?}");
+    }
+}
+
+#[test]
+fn auto_takes_a_wide_clifford_circuit_with_its_noise_at_either_place() {
+    let (n, p) = (100, 0.003);
+    let circuit = circuit(n + 1, 0, ghz(n).chain([h(n)]));
+    let observables = vec![Observable::parse(&"X".repeat(n + 1), n + 1).unwrap()];
+    // The string meets one fault after each `h`, and two after each `cx`.
+    for (placement, faults) in [(Placement::End, n + 1), (Placement::AfterEachGate, 2 * n)] {
+        let options = Options {
+            backend: Backend::Auto,
+            noise: Some(Noise::uniform(NoiseModel::Phaseflip, p, placement, [0.0; 2], n + 1)),
+            observables: observables.clone(),
+            state_views: true,
+            ..shots(4000)
+        };
+        let run = super::run(&circuit, &options);
+        assert_eq!((run.backend, run.counts.len()), (Backend::Stabilizer, 4));
+        assert!((run.expectations[0].value - (1.0 - 2.0 * p).powi(faults as i32)).abs() < 1e-12);
+        assert!((run.bloch().unwrap()[n][0] - (1.0 - 2.0 * p)).abs() < 1e-12);
+        let expected = (1.0 - p) * f64::midpoint(1.0, (1.0 - 2.0 * p).powi(faults as i32 - 1));
+        let fidelity = run.noisy.unwrap().fidelity;
+        assert!((fidelity.value - expected).abs() < 5.0 * fidelity.stderr, "{fidelity:?}");
     }
 }
 
