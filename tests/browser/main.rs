@@ -6,6 +6,7 @@ mod backends;
 mod editing;
 mod hardware;
 mod journal;
+mod mitigation;
 mod page;
 mod qec;
 mod running;

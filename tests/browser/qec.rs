@@ -1,7 +1,5 @@
 //! The QEC screen: campaigns on a pool of workers, and what is made of their rows.
 
-use std::time::Duration;
-
 use serde_json::{Value, json};
 use sim_core::stats::read_csv;
 
@@ -226,15 +224,9 @@ async fn imported_rows_are_fitted_compared_and_exported() {
         assert_eq!(compared.run_id.as_str(), run_id(&page, "#qec-compared").await);
         assert_eq!(compared.parent_run_ids[0].as_str(), imported);
 
-        let downloads = json!({ "behavior": "allow", "downloadPath": user.path("") });
-        page.devtools("Browser.setDownloadBehavior", &downloads);
-        page.click("#qec-export").await;
-        let saved = user.path(&format!("{imported}.csv"));
-        for _ in (0..600).take_while(|_| !saved.exists()) {
-            tokio::time::sleep(Duration::from_millis(50)).await;
-        }
+        let saved = page.download("#qec-export", &user.path(&format!("{imported}.csv"))).await;
         let rows = |text: &str| json!(read_csv(text).unwrap());
-        assert_eq!(rows(&std::fs::read_to_string(saved).unwrap()), rows(&two_decoders()));
+        assert_eq!(rows(&saved), rows(&two_decoders()));
     })
     .await;
 }

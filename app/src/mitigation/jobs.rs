@@ -3,15 +3,12 @@
 use serde::{Deserialize, Serialize};
 use sim_core::record::RunId;
 use sim_core::stats::series_fields;
-use sim_core::tools::{JournalList, Listing};
+use sim_core::tools::{JournalList, Listing, WormholeSelectInstance};
 use sim_core::{Bounded, Failure, Host, Tool, Toolset};
 
 use crate::journal::fetch_record;
 use crate::worker::{Job, from_json, to_json};
 
-/// The lists in these tools' records are outcomes, rows or draws, whose order is no sequence of steps.
-const WITHOUT_SERIES: [Toolset; 5] =
-    [Toolset::CIRCUITS, Toolset::MITIGATION, Toolset::QEC, Toolset::HARDWARE, Toolset::RANDOM];
 const MOST_SEARCHED: u64 = 200;
 
 /// The series in the newest records.
@@ -33,9 +30,6 @@ impl Job for ListSeries {
     async fn run(self, host: &dyn Host) -> Result<Self::Output, Failure> {
         let request = to_json(JournalList { tool: None, limit: Bounded(MOST_SEARCHED) })?;
         let listing: Listing = from_json(sim_core::call(host, JournalList::NAME, request).await?)?;
-        let may_hold = |tool: &str| {
-            sim_core::find(tool).is_ok_and(|tool| !WITHOUT_SERIES.contains(&tool.toolset))
-        };
         let mut found = Vec::new();
         for listed in
             listing.records.iter().filter(|listed| listed.tool.as_deref().is_some_and(may_hold))
@@ -50,4 +44,12 @@ impl Job for ListSeries {
         }
         Ok(found)
     }
+}
+
+/// The lists in the other tools' records are outcomes, rows, draws or terms, whose order is no sequence of steps.
+fn may_hold(tool: &str) -> bool {
+    let without =
+        [Toolset::CIRCUITS, Toolset::MITIGATION, Toolset::QEC, Toolset::HARDWARE, Toolset::RANDOM];
+    tool != WormholeSelectInstance::NAME
+        && sim_core::find(tool).is_ok_and(|tool| !without.contains(&tool.toolset))
 }
