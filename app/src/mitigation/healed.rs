@@ -130,13 +130,13 @@ fn entries(result: &HealedVectors, column: usize) -> Vec<Entry> {
 
 fn plot(result: &HealedVectors, column: usize) -> LinePlot {
     let entries = entries(result, column);
-    let line = |name, value: fn(&Entry) -> f64| {
-        LineSeries::new(
-            name,
-            Trace::Line,
-            entries.iter().map(|entry| (entry.step as f64, value(entry))),
-        )
-    };
+    let healed = entries.iter().map(|entry| (entry.step as f64, entry.healed));
+    // Where the two lines agree, one over the other would only muddy both.
+    let raw = entries.iter().map(|entry| {
+        let near = &entries[entry.step.saturating_sub(1)..entries.len().min(entry.step + 2)];
+        let differs = near.iter().any(|entry| entry.change == Some(Change::Replaced));
+        (entry.step as f64, if differs { entry.raw } else { f64::NAN })
+    });
     let flags = |change: Change| {
         let flagged = entries.iter().filter(|entry| entry.change == Some(change));
         let points: Vec<_> = flagged.map(|entry| (entry.step as f64, entry.healed)).collect();
@@ -146,8 +146,8 @@ fn plot(result: &HealedVectors, column: usize) -> LinePlot {
         x_title: "Step".to_owned(),
         y_title: column_name(result, column),
         series: vec![
-            line("raw", |entry| entry.raw),
-            line("healed", |entry| entry.healed),
+            LineSeries::new("healed", Trace::Line, healed),
+            LineSeries::new("raw, where it differs", Trace::Line, raw),
             flags(Change::Replaced),
             flags(Change::Filled),
         ],

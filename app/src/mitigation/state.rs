@@ -5,8 +5,8 @@ use std::sync::Arc;
 use gloo_file::File;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use sim_core::tools::{DensityMitigation, HealedVectors, ZneResult};
-use sim_core::{Ceiling, Ceilings, Failure};
+use sim_core::tools::{DensityMitigation, HealedVectors, MitigateZne, ZneResult};
+use sim_core::{Ceiling, Ceilings, Failure, Tool};
 
 use super::SCREEN;
 use super::form::{Field, Form, Tab};
@@ -194,9 +194,9 @@ impl State {
             .fields(tab)
             .into_iter()
             .find(|field| blamed.as_ref().is_some_and(|(name, _)| *name == field.name));
-        // The page has no names for the circuit and the CSV.
+        // The page has no names for the circuit and the CSV, and tabs in place of tools.
         if let Some(("qasm" | "csv", problem)) = blamed {
-            failure.message = problem;
+            failure.message = problem.replace(MitigateZne::NAME, "the Observable tab");
         }
         self.refusal.set(Some((tab, cause, failure)));
         _ = cause.and_then(|field| element(&field.id())).map(|input| input.focus());

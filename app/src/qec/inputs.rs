@@ -12,8 +12,7 @@ use super::inspection;
 use super::state::State;
 use super::widgets::Checks;
 use crate::editor::{Editor, Problems};
-use crate::parts::FileButton;
-use crate::shell::Alert;
+use crate::parts::{FileButton, Refusal, TextField};
 
 #[component]
 pub fn Circuits(state: State) -> impl IntoView {
@@ -71,7 +70,7 @@ fn Generator(state: State) -> impl IntoView {
                     {Code::ALL.iter().map(option).collect_view()}
                 </select>
             </label>
-            <Refusal state field=Field::CODE />
+            <Refusal label=Field::CODE.label refusal=refusal(state, Field::CODE) />
             <Input state field=Field::DISTANCES />
             <Input state field=Field::RATES class="wide" />
         </div>
@@ -106,7 +105,7 @@ pub fn Settings(state: State) -> impl IntoView {
                 </p>
                 <Checks id=Field::DECODERS.id() label=Field::DECODERS.label names=decoders chosen=Signal::derive(chosen)
                     on_choose={move |names: Vec<String>| form.write().set(Field::DECODERS, names.join(", "))} />
-                <Refusal state field=Field::DECODERS />
+                <Refusal label=Field::DECODERS.label refusal=refusal(state, Field::DECODERS) />
                 <label class="check" hidden=move || !offers_dropping.get()>
                     <input type="checkbox" id="qec-drop-hyperedges" prop:checked=move || form.read().drop_hyperedges
                         on:change:target=move |event| form.write().drop_hyperedges = event.target().checked() />
@@ -135,24 +134,12 @@ fn Input(
 ) -> impl IntoView {
     let form = state.form;
     view! {
-        <label class=class title=field.name>
-            {field.label}
-            <input id=field.id() autocomplete="off" spellcheck="false" placeholder=placeholder
-                aria-invalid=move || state.refusal_of(field).is_some().to_string()
-                prop:value=move || form.read().get(field).to_owned()
-                on:input:target=move |event| form.write().set(field, event.target().value()) />
-        </label>
-        <Refusal state field />
+        <TextField id=field.id() name=field.name label=field.label class placeholder
+            typed=Signal::derive(move || form.read().get(field).to_owned())
+            on_type=move |text: String| form.write().set(field, text) refusal=refusal(state, field) />
     }
 }
 
-#[component]
-fn Refusal(state: State, field: Field) -> impl IntoView {
-    move || {
-        let failure = state.refusal_of(field)?;
-        // The label takes the place of the argument's name.
-        let problem = failure.blame().map(|(_, problem)| problem.to_owned());
-        let failure = Failure { message: problem.unwrap_or(failure.message), ..failure };
-        Some(view! { <Alert lead=field.label failure /> })
-    }
+fn refusal(state: State, field: Field) -> Signal<Option<Failure>> {
+    Signal::derive(move || state.refusal_of(field))
 }
