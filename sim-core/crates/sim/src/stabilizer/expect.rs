@@ -206,7 +206,9 @@ pub(super) fn observe(
         let Some(reference) = product.support(&group.tableau, meter)? else { continue };
         let outcomes = |bit: usize, rows: &[usize]| {
             let mut outcomes = vec![u64::from(reference.bits[bit].constant).wrapping_neg(); words];
-            rows.iter().for_each(|&row| xor(&mut outcomes, group.frames.row(row)));
+            for &row in rows {
+                xor(&mut outcomes, group.frames.row(row));
+            }
             outcomes
         };
         let mut values = vec![*weight; 64 * words];

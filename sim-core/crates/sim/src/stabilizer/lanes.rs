@@ -70,13 +70,13 @@ impl Lanes {
         selected
     }
 
-    /// Writes a number down each lane, with its bits in `rows` from the lowest.
-    pub fn write(&mut self, rows: impl Iterator<Item = usize> + Clone, numbers: &[u64]) {
+    /// Writes a number down each lane, with its lowest bit in the last of the first `rows`.
+    pub fn write(&mut self, rows: usize, numbers: &[u64]) {
         for (word, numbers) in numbers.chunks(64).enumerate() {
             let mut block = [0; 64];
             block[..numbers.len()].copy_from_slice(numbers);
             transpose(&mut block);
-            rows.clone().zip(block).for_each(|(row, bits)| self.row_mut(row)[word] = bits);
+            (0..rows).rev().zip(block).for_each(|(row, bits)| self.row_mut(row)[word] = bits);
         }
     }
 

@@ -104,10 +104,8 @@ impl<'c> Plan<'c> {
 
     /// Whether any gate or reading can go wrong.
     pub fn is_noisy(&self) -> bool {
-        self.noise.follows_gates()
-            || self.program.steps.iter().any(|(step, _)| {
-                matches!(*step, Step::Measure { qubit, bit, .. } if self.noise.readout(qubit, bit) != [0.0; 2])
-            })
+        let mut steps = self.program.steps.iter();
+        self.noise.follows_gates() || steps.any(|(step, _)| may_misread(step, self.noise))
     }
 
     /// In the order of the steps.
@@ -165,8 +163,8 @@ impl<'c> Plan<'c> {
         let start = steps.iter().enumerate().map(after).max().filter(|_| is_dynamic).unwrap_or(0);
         let mut sources = vec![None; self.program.n_bits];
         for ((step, _), detail) in steps.iter().zip(&mut self.details).skip(start) {
-            if let Step::Measure { qubit, wire, bit } = *step {
-                let waits = self.noise.readout(qubit, bit) == [0.0; 2];
+            if let Step::Measure { wire, bit, .. } = *step {
+                let waits = !may_misread(step, self.noise);
                 sources[bit] = wire.filter(|_| waits);
                 *detail = if waits { Detail::Final } else { Detail::None };
                 self.shots_differ |= !waits;
@@ -174,6 +172,11 @@ impl<'c> Plan<'c> {
         }
         self.shown = self.program.reported.iter().map(|&bit| sources[bit]).collect();
     }
+}
+
+fn may_misread(step: &Step, noise: &Noise) -> bool {
+    let &Step::Measure { qubit, bit, .. } = step else { return false };
+    noise.readout(qubit, bit).iter().any(|&chance| chance > 0.0)
 }
 
 fn span_of(gate: &GateOp, circuit: &Circuit) -> Span {

@@ -149,7 +149,7 @@ impl Support {
         for start in (0..end).step_by(BLOCK) {
             let numbers: Vec<_> = (start..end).take(BLOCK).collect();
             let mut coins = Lanes::new(self.rank, numbers.len());
-            coins.write((0..self.rank).rev(), &numbers);
+            coins.write(self.rank, &numbers);
             self.outcomes(&coins, numbers.len(), meter)?.into_iter().for_each(&mut *visit);
         }
         Ok(())
@@ -187,7 +187,7 @@ impl Support {
                 return Ok(counts);
             }
             let mut coins = Lanes::new(self.rank, numbers.len());
-            coins.write((0..leading).rev(), &numbers);
+            coins.write(leading, &numbers);
             (leading..self.rank).for_each(|coin| coins.scramble(coin, random));
             counts.extend(self.outcomes(&coins, numbers.len(), meter)?.into_iter().zip(repeats));
         }

@@ -12,8 +12,8 @@ fn shots(shots: u64) -> Options {
     Options { shots, top_k: 4, ..Options::default() }
 }
 
-fn after_gates(model: NoiseModel, p: f64, qubits: usize) -> Option<Noise> {
-    Some(Noise::uniform(model, p, Placement::AfterEachGate, [0.0; 2], qubits))
+fn after_gates(model: NoiseModel, p: f64, qubits: usize) -> Noise {
+    Noise::uniform(model, p, Placement::AfterEachGate, [0.0; 2], qubits)
 }
 
 fn assert_share(count: u64, shots: u64, chance: f64) {
@@ -154,7 +154,7 @@ fn rare_and_common_faults_come_at_their_rates() {
     for (p, gates) in [(0.0005, 300), (0.1, 3), (1.0, 3)] {
         let ops = (0..gates).map(|_| gate("id", &[], &[0]));
         let options =
-            Options { noise: after_gates(NoiseModel::Depolarizing, p, 1), ..shots(200_000) };
+            Options { noise: Some(after_gates(NoiseModel::Depolarizing, p, 1)), ..shots(200_000) };
         let run = try_tableau(&circuit(1, 0, ops), &options).unwrap();
         assert_share(
             run.counts[1].1,
@@ -213,7 +213,7 @@ fn what_is_not_clifford_is_refused_where_it_stands() {
     }
     let (_, circuit) = parsed("rz(1.5707963268) q[0]; u3(pi/2, 0, 3.14159265359) q[1];");
     assert!(stabilizer::accepts(&circuit, &shots(1)));
-    let damped = Options { noise: after_gates(NoiseModel::Combined, 0.1, 3), ..shots(1) };
+    let damped = Options { noise: Some(after_gates(NoiseModel::Combined, 0.1, 3)), ..shots(1) };
     assert!(!stabilizer::accepts(&circuit, &damped));
     assert!(try_tableau(&circuit, &damped).unwrap_err().to_string().contains("damping"));
 }
@@ -235,7 +235,7 @@ fn only_the_keys_that_occur_have_to_fit() {
 
 #[test]
 fn a_run_stops_when_asked() {
-    for noise in [None, after_gates(NoiseModel::Bitflip, 0.1, 500)] {
+    for noise in [None, Some(after_gates(NoiseModel::Bitflip, 0.1, 500))] {
         let (circuit, reports) = (circuit(500, 0, (0..500).map(h)), AtomicU32::new(0));
         let progress = |_, _| reports.fetch_add(1, Ordering::Relaxed) < 2;
         let result = stabilizer::run(&circuit, &Options { noise, ..shots(200_000) }, &progress);
