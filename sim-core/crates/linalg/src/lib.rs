@@ -2,8 +2,9 @@
 //!
 //! faer is generic, and slow to compile. These plain functions instantiate it once for the workspace.
 
-use faer::{MatRef, Side};
-use ndarray::{Array2, ArrayView2};
+use faer::linalg::matmul::matmul;
+use faer::{Accum, MatMut, MatRef, Par, Side};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 use num_complex::Complex64;
 
 pub type Matrix = Array2<Complex64>;
@@ -19,40 +20,32 @@ pub fn eigh(matrix: View) -> Result<(Vec<f64>, Matrix), NoConvergence> {
     Ok((eigen.S().column_vector().iter().map(|value| value.re).collect(), owned(eigen.U())))
 }
 
-/// The thin `(U, s, V)` with `matrix` = U diag(s) V†, and `s` descending.
-pub fn svd(matrix: View) -> Result<(Matrix, Vec<f64>, Matrix), NoConvergence> {
-    let svd = with(matrix, |m| m.thin_svd()).map_err(|_| NoConvergence)?;
-    let values = svd.S().column_vector().iter().map(|value| value.re).collect();
-    Ok((owned(svd.U()), values, owned(svd.V())))
-}
-
-/// The thin `(Q, R)`.
-pub fn qr(matrix: View) -> (Matrix, Matrix) {
-    let qr = with(matrix, |m| m.qr());
-    (owned(qr.compute_thin_Q().as_ref()), owned(qr.thin_R()))
-}
-
 pub fn product(left: View, right: View) -> Matrix {
-    owned(with(left, |left| with(right, |right| left * right)).as_ref())
+    let mut result = Matrix::zeros((left.nrows(), right.ncols()));
+    add_product(result.view_mut(), left, right);
+    result
 }
 
 /// Adds `left` times `right` to `sum`, which is stored by rows.
-pub fn add_product(sum: ndarray::ArrayViewMut2<Complex64>, left: View, right: View) {
+pub fn add_product(sum: ArrayViewMut2<Complex64>, left: View, right: View) {
     let (rows, columns) = sum.dim();
     let entries = sum.into_slice().unwrap_or_default();
-    let sum = faer::MatMut::from_row_major_slice_mut(entries, rows, columns);
+    let sum = MatMut::from_row_major_slice_mut(entries, rows, columns);
     with(left, |left| {
-        with(right, |right| {
-            let (add, alone) = (faer::Accum::Add, faer::Par::Seq);
-            faer::linalg::matmul::matmul(sum, add, left, right, Complex64::ONE, alone);
-        });
+        with(right, |right| matmul(sum, Accum::Add, left, right, Complex64::ONE, Par::Seq));
     });
 }
 
+/// Lends a matrix to faer. It is copied only if neither its rows nor its columns are contiguous.
 fn with<R>(matrix: View, work: impl FnOnce(MatRef<Complex64>) -> R) -> R {
     let (rows, columns) = matrix.dim();
-    let matrix = matrix.as_standard_layout();
-    work(MatRef::from_row_major_slice(matrix.as_slice().unwrap_or_default(), rows, columns))
+    let copy;
+    work(if let Some(entries) = matrix.reversed_axes().to_slice() {
+        MatRef::from_column_major_slice(entries, rows, columns)
+    } else {
+        copy = matrix.as_standard_layout();
+        MatRef::from_row_major_slice(copy.as_slice().unwrap_or_default(), rows, columns)
+    })
 }
 
 fn owned(matrix: MatRef<Complex64>) -> Matrix {

@@ -150,6 +150,8 @@ pub struct MpsReport {
     pub discarded_weight: f64,
     /// The product, over the truncations, of the weight that was kept.
     pub fidelity_estimate: f64,
+    /// Whether the search for [`Run::top_states`] could not rule out a likelier state than the last.
+    pub top_is_unproven: bool,
 }
 
 /// The density matrix of the first qubits, with the others traced out.

@@ -28,7 +28,7 @@ pub(crate) fn memory_need(circuit: &Circuit, options: &Options) -> MemoryNeed {
 
         Engine::NoisyDense => crate::noise::memory_need(circuit, options),
 
-        Engine::Mps => MemoryNeed { least: 0, ample: 0 },
+        Engine::Mps => crate::mps::memory_need(circuit, options),
 
         Engine::Stabilizer => stabilizer::memory_need(circuit, options),
     }
@@ -40,7 +40,7 @@ pub(crate) fn run(circuit: &Circuit, options: &Options, progress: Progress) -> R
 
         Engine::NoisyDense => crate::noise::run(circuit, options, progress),
 
-        Engine::Mps => Err(Error::Unsupported("there is no MPS backend".into())),
+        Engine::Mps => crate::mps::run(circuit, options, progress),
 
         Engine::Stabilizer => stabilizer::run(circuit, options, progress),
     }

@@ -30,6 +30,18 @@ pub enum Error {
     /// The backend cannot do what was asked. The message names one that can.
     #[error("{0}")]
     Unsupported(String),
+    #[error(
+        "the state is too entangled for a matrix product state: at bond {ceiling}, the most without \
+         max_bond, its estimated fidelity fell below 0.99; use fewer layers or the dense backend, or \
+         set max_bond to go on with that bond and get the estimate with the result"
+    )]
+    TooEntangled { ceiling: usize },
+    #[error(
+        "the matrix product state outgrew the memory limit of {} at bond {bond}; set max_bond lower, \
+         or use fewer layers or fewer qubits",
+        size(*.limit)
+    )]
+    BondsTooLarge { bond: usize, limit: u64 },
     #[error("the noise has a chance of {0}, but chances lie between 0 and 1")]
     NotAChance(f64),
     #[error("the system could not provide {} of memory; use fewer qubits, or f32", size(*.bytes))]

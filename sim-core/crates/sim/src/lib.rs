@@ -21,6 +21,7 @@ mod ideal;
 mod memory;
 mod meter;
 pub mod mitigation;
+mod mps;
 mod noise;
 mod observable;
 mod parallel;

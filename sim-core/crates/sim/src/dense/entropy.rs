@@ -14,6 +14,12 @@ const MAX_WORK_BITS: usize = 27;
 /// The columns that are gathered at a time.
 const COLUMNS: usize = 256;
 
+/// In bits, of a density matrix with these eigenvalues.
+pub(crate) fn entropy(weights: Vec<f64>) -> f64 {
+    let weights = weights.into_iter().filter(|&weight| weight > 1e-14);
+    weights.map(|w| -w * libm::log2(w)).sum::<f64>().max(0.0)
+}
+
 impl<T: Real> StateVector<'_, T> {
     /// As [`crate::Run::entropies`].
     pub fn entropies(&self) -> Result<Vec<Option<f64>>, Error> {
@@ -38,8 +44,7 @@ impl<T: Real> StateVector<'_, T> {
         for count in (1..=positions.len()).rev() {
             let (weights, _) = linalg::eigh(reduced.view())
                 .map_err(|error| Error::Unsupported(error.to_string()))?;
-            let weights = weights.into_iter().filter(|&weight| weight > 1e-14);
-            entropies[count] = weights.map(|w| -w * libm::log2(w)).sum::<f64>().max(0.0);
+            entropies[count] = entropy(weights);
             let half = 1 << (count - 1);
             reduced = &reduced.slice(s![..half, ..half]) + &reduced.slice(s![half.., half..]);
         }

@@ -31,6 +31,7 @@ mod summary;
 
 pub(crate) use blur::mix;
 pub(crate) use engine::Engine;
+pub(crate) use entropy::entropy;
 pub(crate) use fuse::Operator;
 pub(crate) use matrix::Matrix;
 pub(crate) use row::Real;

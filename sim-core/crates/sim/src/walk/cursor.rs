@@ -19,6 +19,8 @@ pub(super) struct Classical {
     /// The wires that have been measured and have yet to collapse, even if their bit was overwritten.
     measured: Vec<bool>,
     variables: Vec<Value>,
+    /// Whether the step is a measurement that has been made, and may yet be misread.
+    reading: bool,
 }
 
 impl Classical {
@@ -38,6 +40,14 @@ impl Classical {
         self.deferred.insert(bit, wire);
         self.readers.insert((wire, bit));
         self.measured[wire] = true;
+    }
+
+    /// A qubit without a wire is 0.
+    fn measure(&mut self, bit: usize, wire: Option<usize>) {
+        match wire {
+            Some(wire) => self.defer(bit, wire),
+            None => self.set(bit, false),
+        }
     }
 
     /// A wire that must collapse before `expr` has a value.
@@ -94,10 +104,21 @@ impl Memory for Classical {
     }
 }
 
-/// A measurement with two possible outcomes, which the path cannot go on without.
+/// What a path cannot go on without.
+#[derive(Clone, Copy)]
+enum Question {
+    /// The value of a wire.
+    Wire(usize),
+    /// Whether the backend's hazard, which has this chance, comes about.
+    Hazard(f64),
+    /// Whether a bit that was just measured is misread.
+    Misreading { bit: usize, chance: f64 },
+}
+
+/// A question with two possible answers.
 #[derive(Clone, Copy)]
 pub(crate) struct Fork {
-    wire: usize,
+    question: Question,
     pub(super) chances: [f64; 2],
 }
 
@@ -127,6 +148,7 @@ impl<'p> Cursor<'p> {
             readers: BTreeSet::new(),
             measured: vec![false; program.n_wires()],
             variables: vec![Value::default(); program.n_variables],
+            reading: false,
         };
         Self { program, classical, guard: LoopGuard::default(), checked: 0 }
     }
@@ -154,19 +176,31 @@ impl<'p> Cursor<'p> {
     ) -> Result<Stop, Error> {
         let program = self.program;
         let share_per_gate = share / program.n_gates.max(1) as f64;
-        while let Some((step, span)) = program.steps.get(self.classical.step) {
-            backend.meter().work(8)?;
-            if let Some(wire) = self.execute(step, *span, backend, share_per_gate)? {
-                let fork = Fork { wire, chances: backend.chances(wire)? };
+        loop {
+            let question = if let Some(chance) = backend.hazard()? {
+                Some(Question::Hazard(chance))
+            } else if let Some((step, span)) = program.steps.get(self.classical.step) {
+                backend.meter().work(8)?;
+                self.execute(step, *span, backend, share_per_gate)?
+            } else {
+                return Ok(Stop::End);
+            };
+            if let Some(question) = question {
+                let chances = match question {
+                    Question::Wire(wire) => backend.chances(wire)?,
+                    Question::Hazard(chance) | Question::Misreading { chance, .. } => {
+                        [1.0 - chance, chance]
+                    }
+                };
+                let fork = Fork { question, chances };
                 let Some(impossible) = fork.chances.iter().position(|&chance| chance == 0.0) else {
                     return Ok(Stop::Fork(fork));
                 };
-                self.collapse(backend, fork, impossible == 0)?;
+                self.answer(backend, fork, impossible == 0)?;
             } else if let Some((Step::Repeat { .. }, _)) = program.steps.get(self.classical.step) {
                 return Ok(Stop::Lap);
             }
         }
-        Ok(Stop::End)
     }
 
     /// Takes one side of the fork at which the path stopped.
@@ -177,7 +211,7 @@ impl<'p> Cursor<'p> {
         outcome: bool,
     ) -> Result<(), Error> {
         self.guard.note_fork();
-        self.collapse(backend, fork, outcome)
+        self.answer(backend, fork, outcome)
     }
 
     /// Zeroes the local bits that nothing will read again, so that they do not keep equal paths apart.
@@ -189,16 +223,26 @@ impl<'p> Cursor<'p> {
         }
     }
 
-    fn collapse(
+    fn answer(
         &mut self,
         backend: &mut impl Backend,
         fork: Fork,
         outcome: bool,
     ) -> Result<(), Error> {
-        backend.collapse(fork.wire, outcome, fork.chances[usize::from(outcome)])?;
+        let wire = match fork.question {
+            Question::Wire(wire) => wire,
+            Question::Hazard(_) => return backend.resolve(outcome),
+            Question::Misreading { bit, .. } => {
+                self.classical.bits[bit] ^= outcome;
+                self.classical.reading = false;
+                self.classical.step += 1;
+                return Ok(());
+            }
+        };
+        backend.collapse(wire, outcome, fork.chances[usize::from(outcome)])?;
         let Classical { step, bits, deferred, readers, measured, .. } = &mut self.classical;
-        measured[fork.wire] = false;
-        for (_, bit) in readers.extract_if((fork.wire, 0)..(fork.wire + 1, 0), |_| true) {
+        measured[wire] = false;
+        for (_, bit) in readers.extract_if((wire, 0)..(wire + 1, 0), |_| true) {
             deferred.remove(&bit);
             bits[bit] = outcome;
         }
@@ -209,15 +253,25 @@ impl<'p> Cursor<'p> {
         Ok(())
     }
 
-    /// Does a step and moves on, or returns a wire that has to collapse first.
+    /// Does a step and moves on, or returns what has to be answered first.
     fn execute(
         &mut self,
         step: &Step,
         span: Span,
         backend: &mut impl Backend,
         share_per_gate: f64,
-    ) -> Result<Option<usize>, Error> {
+    ) -> Result<Option<Question>, Error> {
         let memory = &mut self.classical;
+        if let Step::Measure { qubit, wire, bit } = *step
+            && let errors = backend.readout(qubit, bit)
+            && errors.iter().any(|&chance| chance > 0.0)
+        {
+            if !std::mem::replace(&mut memory.reading, true) {
+                memory.measure(bit, wire);
+            }
+            let misreading = Question::Misreading { bit, chance: errors[usize::from(memory.bits[bit])] };
+            return Ok(Some(memory.deferred.get(&bit).map_or(misreading, |&wire| Question::Wire(wire))));
+        }
         if let Step::SetBit { bit, value } = *step
             && let Some(wire) = memory.copied(value)
         {
@@ -243,8 +297,8 @@ impl<'p> Cursor<'p> {
             | Step::JumpUnless { condition: value, .. } => memory.awaited(value),
             _ => None,
         };
-        if awaited.is_some() {
-            return Ok(awaited);
+        if let Some(wire) = awaited {
+            return Ok(Some(Question::Wire(wire)));
         }
 
         let mut next = memory.step + 1;
@@ -260,8 +314,7 @@ impl<'p> Cursor<'p> {
                     share_per_gate,
                 )?;
             }
-            Step::Measure { wire: Some(wire), bit, .. } => memory.defer(bit, wire),
-            Step::Measure { wire: None, bit, .. } => memory.set(bit, false),
+            Step::Measure { wire, bit, .. } => memory.measure(bit, wire),
             // A reset is finished by the collapse that it waits for.
             Step::Reset { .. } => {}
             Step::SetBit { bit, value } => memory.set(bit, eval(memory, value, span)?.is_true()),

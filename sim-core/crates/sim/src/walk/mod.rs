@@ -67,6 +67,19 @@ pub(crate) trait Backend {
     /// The value of each observable, whose factors are by qubit and not by wire.
     fn expectations(&self, observables: &[Observable]) -> Result<Vec<f64>, Error>;
 
+    /// The chance of the next random event in the noise of the gates so far, if one is undecided.
+    fn hazard(&mut self) -> Result<Option<f64>, Error> {
+        Ok(None)
+    }
+    /// Decides that event.
+    fn resolve(&mut self, _happens: bool) -> Result<(), Error> {
+        Ok(())
+    }
+    /// The chances that a measurement of `qubit` into `bit` reads 0 as 1, and 1 as 0.
+    fn readout(&self, _qubit: usize, _bit: usize) -> [f64; 2] {
+        [0.0; 2]
+    }
+
     /// The size of what [`Backend::save`] would return.
     fn saved_bytes(&self) -> u64;
     fn save(&self) -> Result<Self::Saved, Error>;
