@@ -76,12 +76,15 @@ impl<'a> Mps<'a> {
         finish: impl Fn(Found) -> Result<Option<T>, Error>,
     ) -> Result<T, Error> {
         let mut state = self.settled()?;
-        let (bits, bond) = (state.bits(wires.iter().copied().enumerate()), state.chain.widest_bond());
+        let (bits, bond) =
+            (state.bits(wires.iter().copied().enumerate()), state.chain.widest_bond());
         let entries = if wires.len() < bits.len() { bond * bond } else { bond };
         let most = (MOST_ENTRIES / entries).clamp(1, MOST_PREFIXES);
         let mut beam = most.min(1024);
         loop {
-            if let Some(answer) = finish(search(&mut state.chain, &bits, wires.len(), beam, floor)?)? {
+            if let Some(answer) =
+                finish(search(&mut state.chain, &bits, wires.len(), beam, floor)?)?
+            {
                 return Ok(answer);
             }
             if beam == most {
@@ -157,7 +160,11 @@ impl<'a> Backend for Mps<'a> {
         Ok(counts)
     }
 
-    fn for_each_chance(&self, wires: &[usize], mut visit: impl FnMut(Bits, f64)) -> Result<(), Error> {
+    fn for_each_chance(
+        &self,
+        wires: &[usize],
+        mut visit: impl FnMut(Bits, f64),
+    ) -> Result<(), Error> {
         let all = self.exhaust(wires, 1e-20, |found| Ok((found.missed == 0.0).then_some(found)))?;
         all.outcomes.into_iter().for_each(|(outcome, chance)| visit(outcome, chance));
         Ok(())

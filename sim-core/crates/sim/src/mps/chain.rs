@@ -173,7 +173,12 @@ impl<'a> Chain<'a> {
 
     /// Applies an operator whose high bit is `site` and whose low bit is the next site. The centre
     /// ends on the second of them if `rightwards`, or else on the first.
-    pub fn apply_pair(&mut self, site: usize, gate: &Gate<4>, rightwards: bool) -> Result<(), Error> {
+    pub fn apply_pair(
+        &mut self,
+        site: usize,
+        gate: &Gate<4>,
+        rightwards: bool,
+    ) -> Result<(), Error> {
         let next = site + 1;
         self.move_centre(self.centre.clamp(site, next))?;
         let (left_bond, right_bond) = (self.sites[site].nrows() / 2, self.sites[next].ncols());
@@ -203,7 +208,8 @@ impl<'a> Chain<'a> {
     /// The probabilities of 0 and 1 at a site. One that is only rounding noise is exactly zero.
     pub fn chances(&mut self, site: usize) -> Result<[f64; 2], Error> {
         self.move_centre(site)?;
-        let weights = self.weights(site).map(|weight| if weight > self.noise() { weight } else { 0.0 });
+        let weights =
+            self.weights(site).map(|weight| if weight > self.noise() { weight } else { 0.0 });
         Ok(weights.map(|weight| weight / (weights[0] + weights[1])))
     }
 }

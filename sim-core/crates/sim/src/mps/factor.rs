@@ -90,7 +90,8 @@ impl Factoring {
         for &row in &self.basis {
             let parts: &[f64] = cast_slice(&self.rows[row * width..][..width]);
             let (re, im) = parts.split_at(self.half * LANES);
-            basis.extend(re[..self.columns].iter().zip(im).map(|(&re, &im)| Complex64::new(re, im)));
+            basis
+                .extend(re[..self.columns].iter().zip(im).map(|(&re, &im)| Complex64::new(re, im)));
         }
         let shares = Matrix::from_shape_vec((rank, self.weights.len()), self.shares);
         let basis = Matrix::from_shape_vec((rank, self.columns), basis);
@@ -113,8 +114,11 @@ impl WithSimd for Pivot<'_> {
         // A row that has shrunk is no longer quite orthogonal to the basis, so it is projected again.
         let mut weight = std::mem::take(&mut weights[pivot]);
         for (index, &row) in basis.iter().enumerate() {
-            let earlier =
-                if row < pivot { &before[row * width..] } else { &after[(row - pivot - 1) * width..] };
+            let earlier = if row < pivot {
+                &before[row * width..]
+            } else {
+                &after[(row - pivot - 1) * width..]
+            };
             let share;
             (share, weight) = project(simd, &earlier[..width], vector);
             shares[index * height + pivot] += share;

@@ -55,7 +55,10 @@ impl Block {
 /// What the next gate on a slot can be multiplied into.
 enum Open {
     /// Not yet among the blocks, as a later pair may take it in.
-    Single { matrix: Matrix<2>, unitary: bool },
+    Single {
+        matrix: Matrix<2>,
+        unitary: bool,
+    },
     Pair(usize),
 }
 
@@ -125,4 +128,3 @@ impl Fuser {
         }
     }
 }
-

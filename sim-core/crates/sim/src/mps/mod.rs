@@ -22,8 +22,8 @@ mod wide;
 use crate::meter::Meter;
 use crate::walk::{self, Backend as _, Cursor, Outcome, Program, Shots, Stop};
 use crate::{
-    Backend, Error, MAX_LISTED_QUBITS, MemoryNeed, Method, MpsReport, Noise, NoisyState, Observable,
-    Options, Pauli, Precision, Progress, Run, StateSummary,
+    Backend, Error, MAX_LISTED_QUBITS, MemoryNeed, Method, MpsReport, Noise, NoisyState,
+    Observable, Options, Pauli, Progress, Run, StateSummary,
 };
 use backend::Mps;
 use chain::Bounds;
@@ -81,9 +81,7 @@ pub(crate) fn run(circuit: &Circuit, options: &Options, progress: Progress) -> R
 
 fn check(options: &Options, noise: &Noise) -> Result<(), Error> {
     noise.check()?;
-    let refusal = if options.precision == Precision::F32 {
-        "the backend mps computes in f64 only; leave out precision f32, or use the backend dense"
-    } else if !noise.couplers.is_empty() {
+    let refusal = if !noise.couplers.is_empty() {
         "the backend mps has no two-qubit noise channels; use the backend dense"
     } else if options.exact_distribution && noise.follows_gates() {
         "the backend mps samples noise after each gate, so it has no exact distribution; leave out \
@@ -114,7 +112,8 @@ impl Job<'_> {
         let branches = !matches!(cursor.advance(&mut mps, share)?, Stop::End);
         if exact {
             let start = branches.then(|| mps.save()).transpose()?;
-            let distribution = walk::distribution(cursor.clone(), &mut mps, options.top_k, branch_bytes);
+            let distribution =
+                walk::distribution(cursor.clone(), &mut mps, options.top_k, branch_bytes);
             run.distribution = Some(distribution?);
             start.map(|start| mps.restore(&start)).transpose()?;
         }
@@ -144,13 +143,24 @@ impl Job<'_> {
             options.observables.extend(self.axes().filter(|_| has_views));
             options.observables.push(Observable::of(vec![(0, Pauli::Z)]));
         }
-        let Shots { counts, mut expectations } = shots(Cursor::new(program), &mut mps, &options, 0.0)?;
+        let Shots { counts, mut expectations } =
+            shots(Cursor::new(program), &mut mps, &options, 0.0)?;
         let further = expectations.split_off(self.options.observables.len());
         let noisy = further.split_last().map(|(&fidelity, axes)| {
             let values: Vec<_> = axes.iter().map(|axis| axis.value).collect();
-            NoisyState { top: Vec::new(), fidelity, bloch: has_views.then(|| values.as_chunks().0.to_vec()) }
+            NoisyState {
+                top: Vec::new(),
+                fidelity,
+                bloch: has_views.then(|| values.as_chunks().0.to_vec()),
+            }
         });
-        Ok(Run { counts, expectations, noisy, method: Method::MatrixProductTrajectories, ..Run::default() })
+        Ok(Run {
+            counts,
+            expectations,
+            noisy,
+            method: Method::MatrixProductTrajectories,
+            ..Run::default()
+        })
     }
 
     /// X, Y and Z of each qubit.
@@ -166,7 +176,8 @@ impl Job<'_> {
     }
 
     fn summary(&self, mps: &Mps) -> Result<StateSummary, Error> {
-        let axes = self.options.state_views.then(|| mps.expectations(&self.axes().collect::<Vec<_>>()));
+        let axes =
+            self.options.state_views.then(|| mps.expectations(&self.axes().collect::<Vec<_>>()));
         let bloch = axes.transpose()?.map(|values| values.as_chunks().0.to_vec());
         let mut state = mps.settled()?;
         let bits = state.bits(self.wires());

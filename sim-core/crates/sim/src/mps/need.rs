@@ -51,7 +51,9 @@ impl Sizes {
         };
         let state = [state(1, 0), state(max_bond(options) as u64, search)];
         // One more is the ideal state, or a copy with its wires in order.
-        let states = 1 + u64::from(forks || options.entanglement_views) + u64::from(forks) * u64::from(doublings);
+        let states = 1
+            + u64::from(forks || options.entanglement_views)
+            + u64::from(forks) * u64::from(doublings);
         let branches = u64::from(forks && options.exact_distribution) * BRANCH_BYTES;
         Self { fixed, states, state, branches }
     }

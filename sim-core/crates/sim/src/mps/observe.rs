@@ -61,10 +61,11 @@ pub(super) fn expectations(
         let mut factors = factors.into_iter().peekable();
         let mut overlap = Matrix::eye(chain.sites()[first].nrows() / 2);
         for (site, tensor) in (first..=last).zip(&chain.sites()[first..]) {
-            let operator = factors.next_if(|factor| factor.0 == site).map(|(_, pauli)| match pauli {
-                Pauli::Z => damped_z,
-                _ => matrix(pauli),
-            });
+            let operator =
+                factors.next_if(|factor| factor.0 == site).map(|(_, pauli)| match pauli {
+                    Pauli::Z => damped_z,
+                    _ => matrix(pauli),
+                });
             overlap = transfer(chain, overlap.view(), [tensor; 2], operator.as_ref())?;
             if weight(overlap.view()) < 1e-200 {
                 overlap.fill(Complex64::ZERO);
@@ -149,7 +150,8 @@ fn wire_entropies(state: &State) -> Result<Option<Vec<f64>>, Error> {
     }
 
     let max_bond = state.chain.widest_bond().max(affordable.min(super::BOND_CEILING));
-    let bounds = Bounds { max_bond, least_fidelity: 1.0 - 1e-9, report: old.report.clone(), ..*old };
+    let bounds =
+        Bounds { max_bond, least_fidelity: 1.0 - 1e-9, report: old.report.clone(), ..*old };
     let mut sorted = state.under(&bounds);
     sorted.arrange(&order)?;
     let (chain, mut entropies) = (&mut sorted.chain, vec![0.0; length + 1]);

@@ -59,14 +59,17 @@ impl Batch {
     fn halves(mut self) -> [Self; 2] {
         let middle = self.prefixes.len() / 2;
         let later = self.prefixes.split_off(middle);
-        [(self.prefixes, s![..middle, ..]), (later, s![middle.., ..])].map(|(prefixes, rows)| Self {
-            site: self.site,
-            prefixes,
-            vectors: self.vectors.slice(rows).to_owned(),
+        [(self.prefixes, s![..middle, ..]), (later, s![middle.., ..])].map(|(prefixes, rows)| {
+            Self { site: self.site, prefixes, vectors: self.vectors.slice(rows).to_owned() }
         })
     }
 
-    fn advance(self, chain: &Chain, bit: Option<usize>, random: &mut Random) -> Result<Self, Error> {
+    fn advance(
+        self,
+        chain: &Chain,
+        bit: Option<usize>,
+        random: &mut Random,
+    ) -> Result<Self, Error> {
         let site = &chain.sites()[self.site];
         let zeros = chain.product(self.vectors.view(), case(site, false))?;
         let mut prefixes = Vec::with_capacity(2 * self.prefixes.len());
@@ -94,7 +97,8 @@ impl Batch {
             raised.push((prefix, shots - stay));
         }
         if !parents.is_empty() {
-            let ones = chain.product(self.vectors.select(Axis(0), &parents).view(), case(site, true))?;
+            let ones =
+                chain.product(self.vectors.select(Axis(0), &parents).view(), case(site, true))?;
             for row in ones.rows() {
                 extend_scaled(&mut entries, row, row_weight(row));
             }

@@ -67,7 +67,8 @@ pub(super) fn search(
         let next = next.into_shape_with_order((count, rank, 2, bond)).expect("whole prefixes");
         chain.bounds.meter.work(8 * count + next.len() / 4)?;
         let Some(bit) = bits[site] else {
-            let mixed = next.into_shape_with_order((count, 2 * rank, bond)).expect("whole prefixes");
+            let mixed =
+                next.into_shape_with_order((count, 2 * rank, bond)).expect("whole prefixes");
             rank = bond.min(2 * rank);
             vectors = Matrix::zeros((count * rank, bond));
             for (prefix, rows) in mixed.outer_iter().enumerate() {
@@ -87,7 +88,8 @@ pub(super) fn search(
         let chances: Vec<f64> = (0..2 * count).map(chance).collect();
         // What is only noise beside its sibling is zero.
         let possible = |&child: &usize| {
-            chances[child] * reach[site] > floor && chances[child] > chain.noise() * chances[child ^ 1]
+            chances[child] * reach[site] > floor
+                && chances[child] > chain.noise() * chances[child ^ 1]
         };
         let mut children: Vec<_> = (0..2 * count).filter(possible).collect();
         let dropped = narrow(&mut children, beam, &chances, &found.outcomes, bit);
@@ -99,8 +101,11 @@ pub(super) fn search(
             rows(child).for_each(|row| kept.extend_from_slice(row));
             let parent = &mut parents[child / 2].0;
             let has_sibling = children.get(index + 1) == Some(&(child | 1));
-            let mut prefix =
-                if has_sibling { parent.clone() } else { std::mem::replace(parent, Bits::zeros(0)) };
+            let mut prefix = if has_sibling {
+                parent.clone()
+            } else {
+                std::mem::replace(parent, Bits::zeros(0))
+            };
             if child % 2 == 1 {
                 prefix.flip(bit);
             }

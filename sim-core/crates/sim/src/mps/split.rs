@@ -24,7 +24,12 @@ pub(super) struct Split {
 }
 
 /// With `crowded` the rank is expected to exceed `most`, which saves looking for it.
-pub(super) fn split(matrix: View, most: usize, crowded: bool, meter: &Meter) -> Result<Split, Error> {
+pub(super) fn split(
+    matrix: View,
+    most: usize,
+    crowded: bool,
+    meter: &Meter,
+) -> Result<Split, Error> {
     if crowded
         && matrix.nrows() > most
         && (most + 1..=LARGEST_SPECTRUM).contains(&matrix.ncols())

@@ -46,7 +46,8 @@ impl<'t> Table<'t> {
         mut visit: impl FnMut(usize, ArrayView1<Complex64>),
     ) -> Result<(), Error> {
         for rows in wanted.chunks(ROWS_AT_ONCE) {
-            let part = self.chain.product(self.left.select(Axis(0), rows).view(), self.right.view())?;
+            let part =
+                self.chain.product(self.left.select(Axis(0), rows).view(), self.right.view())?;
             self.chain.bounds.meter.work(part.len() / 4)?;
             rows.iter().zip(part.rows()).for_each(|(&row, amplitudes)| visit(row, amplitudes));
         }
@@ -69,7 +70,11 @@ impl<'t> Table<'t> {
     }
 
     /// `bloch` is present if the views are wanted.
-    pub fn summary(&self, top_k: usize, bloch: Option<Vec<[f64; 3]>>) -> Result<StateSummary, Error> {
+    pub fn summary(
+        &self,
+        top_k: usize,
+        bloch: Option<Vec<[f64; 3]>>,
+    ) -> Result<StateSummary, Error> {
         let (mut nonzero, mut peaks, mut qsphere) = (0, Vec::new(), Vec::new());
         self.scan(&self.filled_rows(), |row, amplitudes| {
             let mut peak = 0.0;

@@ -34,7 +34,8 @@ pub(super) fn apply(chain: &mut Chain, gate: &GateOp, sites: &[usize]) -> Result
     for site in first..=last {
         let piece = pieces.remove(&site).unwrap_or_else(|| {
             let mut piece = Piece::zeros((links, 4 * links));
-            for value in (0..2).filter(|value| controls.get(&site).is_none_or(|kept| kept == value)) {
+            for value in (0..2).filter(|value| controls.get(&site).is_none_or(|kept| kept == value))
+            {
                 piece.slice_mut(s![.., 3 * value * links..;1]).diag_mut().fill(factor);
             }
             piece

@@ -1,10 +1,12 @@
 //! Checks against a slow plain simulator and closed forms.
 
 pub(crate) mod build;
+mod chains;
 mod density;
 mod dynamic;
 mod limits;
 mod mitigation;
+mod long_chains;
 mod mixed;
 mod noisy;
 mod reference;

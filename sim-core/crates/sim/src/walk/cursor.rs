@@ -269,8 +269,11 @@ impl<'p> Cursor<'p> {
             if !std::mem::replace(&mut memory.reading, true) {
                 memory.measure(bit, wire);
             }
-            let misreading = Question::Misreading { bit, chance: errors[usize::from(memory.bits[bit])] };
-            return Ok(Some(memory.deferred.get(&bit).map_or(misreading, |&wire| Question::Wire(wire))));
+            let misreading =
+                Question::Misreading { bit, chance: errors[usize::from(memory.bits[bit])] };
+            return Ok(Some(
+                memory.deferred.get(&bit).map_or(misreading, |&wire| Question::Wire(wire)),
+            ));
         }
         if let Step::SetBit { bit, value } = *step
             && let Some(wire) = memory.copied(value)
