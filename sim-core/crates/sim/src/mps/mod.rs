@@ -170,29 +170,27 @@ impl Job<'_> {
         })
     }
 
-    /// Each qubit that has a wire, with it.
-    fn wires(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.program.wires().iter().enumerate().filter_map(|(qubit, wire)| Some((qubit, (*wire)?)))
-    }
-
     fn summary(&self, mps: &Mps) -> Result<StateSummary, Error> {
         let axes =
             self.options.state_views.then(|| mps.expectations(&self.axes().collect::<Vec<_>>()));
         let bloch = axes.transpose()?.map(|values| values.as_chunks().0.to_vec());
         let mut state = mps.settled()?;
-        let bits = state.bits(self.wires());
+        let bits = state.bits(self.program.qubits().into_iter().zip(0..));
         Table::new(&mut state.chain, &bits)?.summary(self.options.top_k, bloch)
     }
 
     fn top_states(&self, mps: &Mps) -> Result<Vec<(String, f64)>, Error> {
         let (mut state, top_k) = (mps.settled()?, self.options.top_k);
-        let (bits, qubits) = (state.bits(self.wires()), self.circuit.n_qubits());
-        let found = search::search(&mut state.chain, &bits, qubits, beam(top_k), LEAST_CHANCE)?;
+        let wires = self.program.n_wires();
+        let bits = state.bits((0..wires).enumerate());
+        let found = search::search(&mut state.chain, &bits, wires, beam(top_k), LEAST_CHANCE)?;
         let (top, is_proven) = found.top(top_k, state.chain.noise())?;
         self.bounds.report.update(|report| MpsReport { top_is_unproven: !is_proven, ..report });
         let spell = |(values, chance): (walk::Bits, f64)| {
-            let digit = |qubit| if values.bit(qubit) { '1' } else { '0' };
-            ((0..qubits).rev().map(digit).collect(), chance)
+            let digit = |wire: &Option<usize>| {
+                if wire.is_some_and(|wire| values.bit(wire)) { '1' } else { '0' }
+            };
+            (self.program.wires().iter().rev().map(digit).collect(), chance)
         };
         Ok(top.into_iter().map(spell).collect())
     }

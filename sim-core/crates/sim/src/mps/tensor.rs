@@ -33,7 +33,9 @@ pub(super) fn adjoint(matrix: View) -> Matrix {
 /// The same entries in row-major order, cut into `rows`.
 pub(super) fn reshape(matrix: Matrix, rows: usize) -> Matrix {
     let shape = (rows, matrix.len() / rows);
-    matrix.into_shape_clone(shape).expect("the rows divide the entries")
+    let matrix =
+        if matrix.is_standard_layout() { matrix } else { matrix.as_standard_layout().into_owned() };
+    matrix.into_shape_with_order(shape).expect("the rows divide the entries")
 }
 
 /// A site as its left bond by (value, right bond).
