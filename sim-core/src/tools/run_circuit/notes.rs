@@ -16,7 +16,10 @@ impl RunCircuit {
         self.fill_manifest(cx, circuit, run);
         self.warn_of_views(cx, circuit, run);
         cx.warnings.extend(run.mps.and_then(truncation));
-        cx.warnings.extend(search(run).filter(|_| !self.is_noisy()).map(String::from));
+        if run.mps.is_some() && run.top_states.as_ref().is_some_and(Vec::is_empty) {
+            let empty = "`top_k_states` is empty: the search found no state likelier than 1e-300.";
+            cx.warnings.push(empty.into());
+        }
         if self.max_bond.is_some() && run.backend != Backend::Mps {
             cx.warnings.push("`max_bond` had no effect: only the backend mps has bonds.".into());
         }
@@ -152,18 +155,6 @@ impl RunCircuit {
             Some(_) => {}
         }
     }
-}
-
-/// The warning for top states that the search of a matrix product state could not settle.
-fn search(run: &Run) -> Option<&'static str> {
-    let (report, states) = (run.mps?, run.top_states.as_ref()?);
-    if states.is_empty() {
-        return Some("`top_k_states` is empty: the search found no state likelier than 1e-300.");
-    }
-    report.top_is_unproven.then_some(
-        "The probabilities in `top_k_states` are those of the state, but the list comes from a beam \
-         search that could not rule out a likelier entry. A larger `top_k` widens the search.",
-    )
 }
 
 /// The warning for a state that was truncated noticeably.

@@ -114,6 +114,10 @@ pub struct LargeScale {
     pub k_requested: usize,
     /// Likeliest first, with no zeros. From the counts if the run is noisy or dynamic.
     pub top_k_states: Vec<TopState>,
+    /// Present if the list comes from a beam search: whether it is proven that no state was missed
+    /// that is likelier than the last. The probabilities are the state's own either way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub top_k_proven: Option<bool>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -167,7 +171,8 @@ impl CircuitRun {
         let top_states = top_states(&run, n_qubits, options, is_sampled);
         let probabilities = Probabilities::new(&run, top_states.as_deref(), n_qubits);
         let large = top_states.filter(|_| n_qubits > MAX_LISTED_QUBITS).map(|top_k_states| {
-            LargeScale { large_scale: true, k_requested: options.top_k, top_k_states }
+            let top_k_proven = run.mps.filter(|_| !is_sampled).map(|mps| !mps.top_is_unproven);
+            LargeScale { large_scale: true, k_requested: options.top_k, top_k_states, top_k_proven }
         });
         let bloch_vectors = run.bloch().filter(|_| request.include_state_views).map(<[_]>::to_vec);
         let Run { counts, distribution, state, noisy, .. } = run;

@@ -1,7 +1,7 @@
 //! Multiplies gates into blocks on two slots. A swap only exchanges the slots of two wires.
 
 use crate::dense::Matrix;
-use crate::noise::whole_matrix;
+use crate::noise::small_matrix;
 use crate::walk::Program;
 use ketlab_circuit::GateOp;
 use num_complex::Complex64;
@@ -43,9 +43,9 @@ impl Block {
         };
         let action = match on.len() {
             0 => return Some(Self::single(0, Matrix::diagonal([gate.matrix()[[0, 0]]; 2]), true)),
-            1 => Action::Single { matrix: whole_matrix(gate), unitary: true },
+            1 => Action::Single { matrix: small_matrix(gate), unitary: true },
             _ if gate.matrix().indexed_iter().all(is_kept) => return None,
-            2 => Action::Pair(whole_matrix(gate)),
+            2 => Action::Pair(small_matrix(gate)),
             _ => Action::Wide(Rc::new(gate.clone())),
         };
         Some(Self { on, action })

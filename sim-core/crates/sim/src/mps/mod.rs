@@ -122,6 +122,7 @@ impl Job<'_> {
                 run.state = Some(self.summary(&mps)?);
             } else {
                 run.top_states = Some(self.top_states(&mps)?);
+                run.wide_bloch = self.bloch(&mps)?;
             }
             if options.entanglement_views {
                 run.entropies = Some(observe::entropies(&*mps.settled()?, program)?);
@@ -135,7 +136,7 @@ impl Job<'_> {
     fn noisy(&self, noise: &Noise) -> Result<Run, Error> {
         let Self { circuit, program, bounds, .. } = *self;
         let (mut mps, mut options) = (Mps::new(program, noise, bounds), self.options.clone());
-        let has_views = options.state_views && circuit.n_qubits() <= MAX_LISTED_QUBITS;
+        let has_views = options.state_views;
         if !circuit.is_dynamic() {
             let mut ideal = Mps::new(program, Noise::none(), bounds);
             Cursor::new(program).advance(&mut ideal, 0.0)?;
@@ -170,10 +171,14 @@ impl Job<'_> {
         })
     }
 
+    fn bloch(&self, mps: &Mps) -> Result<Option<Vec<[f64; 3]>>, Error> {
+        let values = || mps.expectations(&self.axes().collect::<Vec<_>>());
+        let values = self.options.state_views.then(values).transpose()?;
+        Ok(values.map(|values| values.as_chunks().0.to_vec()))
+    }
+
     fn summary(&self, mps: &Mps) -> Result<StateSummary, Error> {
-        let axes =
-            self.options.state_views.then(|| mps.expectations(&self.axes().collect::<Vec<_>>()));
-        let bloch = axes.transpose()?.map(|values| values.as_chunks().0.to_vec());
+        let bloch = self.bloch(mps)?;
         let mut state = mps.settled()?;
         let bits = state.bits(self.program.qubits().into_iter().zip(0..));
         Table::new(&mut state.chain, &bits)?.summary(self.options.top_k, bloch)

@@ -95,7 +95,7 @@ impl<'a> Speller<'a> {
     }
 }
 
-fn small_matrix<const N: usize>(gate: &GateOp) -> Matrix<N> {
+pub(crate) fn small_matrix<const N: usize>(gate: &GateOp) -> Matrix<N> {
     let matrix = whole_matrix(gate);
     Matrix::from_fn(|row, column| matrix[[row, column]])
 }

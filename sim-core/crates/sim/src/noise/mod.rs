@@ -19,6 +19,7 @@ mod small;
 mod survey;
 mod tree;
 
+pub(crate) use action::small_matrix;
 pub(crate) use mean::Mean;
 pub use model::{Channel, Noise, NoiseModel, Placement, QubitNoise};
 
