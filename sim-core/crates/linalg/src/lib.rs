@@ -2,6 +2,8 @@
 //!
 //! faer is generic, and slow to compile. These plain functions instantiate it once for the workspace.
 
+#![allow(clippy::needless_pass_by_value, reason = "a view is a reference")]
+
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par, Side};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};

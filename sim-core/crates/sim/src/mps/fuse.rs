@@ -23,7 +23,6 @@ pub(super) struct Block {
 }
 
 #[derive(Clone)]
-#[expect(clippy::large_enum_variant, reason = "most blocks are pairs")]
 pub(super) enum Action {
     Single { matrix: Matrix<2>, unitary: bool },
     Pair(Matrix<4>),

@@ -3,6 +3,8 @@
 //! `fuse` multiplies gates into blocks, `route` brings their wires together, and `chain` applies them
 //! and has `split` cut the result in two again. `sample`, `search`, `table` and `observe` read the state.
 
+#![allow(clippy::needless_pass_by_value, reason = "a view is a reference")]
+
 mod backend;
 mod chain;
 mod errors;

@@ -29,7 +29,9 @@ impl Found {
             self.outcomes.iter().for_each(|(bits, chance)| ranking.offer(bits, chance / peak));
             Ok(())
         })?;
-        top.iter_mut().for_each(|outcome| outcome.1 *= peak);
+        for (_, chance) in &mut top {
+            *chance *= peak;
+        }
         let last = top.get(places.saturating_sub(1)).map_or(peak * noise, |outcome| outcome.1);
         Ok((top, self.missed <= last * (1.0 + 4.0 * TIED)))
     }
