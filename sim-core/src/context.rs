@@ -198,8 +198,15 @@ impl<'a> Context<'a> {
         if options.backend != Backend::Auto {
             return options.backend;
         }
-        let memory_limit = memory::BUDGET.total(|| memory::usable(self.host));
-        sim::choose_backend(circuit, &Options { memory_limit, ..options.clone() })
+        sim::choose_backend(
+            circuit,
+            &Options { memory_limit: self.most_memory(), ..options.clone() },
+        )
+    }
+
+    /// The bytes that this call could be given, which decide what `auto` stands for.
+    pub(crate) fn most_memory(&self) -> u64 {
+        memory::BUDGET.total(|| memory::usable(self.host))
     }
 
     pub(crate) fn sim_failure(&self, error: sim::Error, source: &str) -> Failure {

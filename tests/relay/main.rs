@@ -13,6 +13,7 @@ mod hardware;
 mod http;
 mod ibm;
 mod journal;
+mod lab;
 mod mcp;
 mod mitigation;
 mod qec_cli;

@@ -154,6 +154,7 @@ fn refusals_name_the_cause_and_write_nothing() {
         ("run_circuit", json!({ "qasm": format!("include \"stdgates.inc\";\n{qasm}") }))
     };
     let gate = |op: Value| ("build_circuit", json!({ "n_qubits": 2, "ops": [op] }));
+    let wide = r#"OPENQASM 3; include "stdgates.inc"; qubit[50] q; h q; cx q[0:48], q[1:49];"#;
     let cases: [((&str, Value), &[&str]); 21] = [
         (bell("shot", json!(5)), &["`shot`", "`shots`"]),
         (bell("shots", json!(0)), &["`shots`", "from 1 to 1000000"]),
@@ -168,7 +169,7 @@ fn refusals_name_the_cause_and_write_nothing() {
         (("run_circuit", json!({ "path": "~/.qiskit/qiskit-ibm.json" })), &["credentials"]),
         (("run_circuit", json!({ "path": "." })), &["regular file"]),
         (("run_circuit", json!({ "qasm": SLOW, "max_seconds": 0.2 })), &["max_seconds = 0.2"]),
-        (source("qubit[50] q; h q; cx q[0:48], q[1:49];"), &["50 qubits"]),
+        (("run_circuit", json!({ "qasm": wide, "backend": "dense" })), &["50 qubits"]),
         (source("qubit q; bit c;\nwhile (c == 0) { c = measure q; }"), &["line 3"]),
         (source("qubit q;\nwhile (true) { x q; }"), &["line 3"]),
         (gate(json!({ "gate": "cx", "qubits": [1, 1] })), &["ops[0]", "twice"]),

@@ -25,9 +25,27 @@ pub struct Run {
     /// Fixes the shots [default: drawn, and shown]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// The simulation method: auto or dense [default: auto]
+    /// auto, dense, stabilizer or mps [default: auto]
     #[arg(long, value_name = "NAME")]
     backend: Option<String>,
+    /// Caps the bond of mps, which may truncate the state [default: as large as needed]
+    #[arg(long, value_name = "N")]
+    max_bond: Option<u64>,
+    /// depolarizing, bitflip, phaseflip, amplitude_damping or combined [default: ideal]
+    #[arg(long, value_name = "NAME")]
+    noise_model: Option<String>,
+    /// The strength of the noise, from 0 to 1
+    #[arg(long, value_name = "P", value_parser = finite, allow_negative_numbers = true)]
+    noise_p: Option<f64>,
+    /// end or after_each_gate [default: end]
+    #[arg(long, value_name = "NAME")]
+    noise_placement: Option<String>,
+    /// The chance of a misread bit, or two chances: that 0 is read as 1, and 1 as 0
+    #[arg(long, value_name = "P[,P]", value_parser = finite, value_delimiter = ',')]
+    readout_error: Vec<f64>,
+    /// A Pauli string or sum whose expectation to show, such as ZZI or "0.5 X0 X2 - Z1"; repeatable
+    #[arg(long = "observable", value_name = "SUM", allow_hyphen_values = true)]
+    observables: Vec<String>,
     /// f64 or f32 [default: f64]
     #[arg(long, value_name = "NAME")]
     precision: Option<String>,
@@ -51,18 +69,34 @@ pub struct Run {
     json: bool,
 }
 
+/// JSON would turn anything else into null, which means "absent".
+fn finite(text: &str) -> Result<f64, &'static str> {
+    text.trim().parse().ok().filter(|number: &f64| number.is_finite()).ok_or("not a finite number")
+}
+
 impl Run {
     pub fn execute(self, lab: &Lab) -> Result<(), Complaint> {
         let max_bytes = MAX_SOURCE_BYTES as u64;
         let piped =
             (self.file == "-").then(|| files::read_standard_input(max_bytes)).transpose()?;
         let path = files::follow_link(&self.file);
+        let readout_error = match self.readout_error[..] {
+            [] => json!(null),
+            [both] => json!(both),
+            _ => json!(self.readout_error),
+        };
         let arguments = json!({
             "qasm": piped,
             "path": piped.is_none().then_some(&path),
             "shots": self.shots,
             "seed": self.seed,
             "backend": self.backend,
+            "max_bond": self.max_bond,
+            "noise_model": self.noise_model,
+            "noise_p": self.noise_p,
+            "noise_placement": self.noise_placement,
+            "readout_error": readout_error,
+            "observables": self.observables,
             "precision": self.precision,
             "exact_distribution": self.exact,
             "top_k": self.top_k,
@@ -107,8 +141,12 @@ fn report(Recorded { output: run, run_id, .. }: &Recorded<CircuitRun>) -> Vec<St
             percent(rest)
         ));
     }
+    lines.push(String::new());
+    lines.extend(figures(run));
+    let [backend, method] = [json!(run.backend), json!(run.method)]
+        .map(|name| name.as_str().unwrap_or_default().replace('_', " "));
     lines.push(format!(
-        "\n{}; qubits {}, shots {}, seed {}; bit 0 is rightmost",
+        "{}; qubits {}, shots {}, seed {}; {backend} ({method}); bit 0 is rightmost",
         run.language, run.n_qubits, run.shots, run.seed
     ));
     lines.push(format!("Recorded as {run_id}"));
@@ -120,5 +158,25 @@ fn report(Recorded { output: run, run_id, .. }: &Recorded<CircuitRun>) -> Vec<St
         &pictures.bloch_png_path,
     ];
     lines.extend(paths.into_iter().flatten().cloned());
+    lines
+}
+
+/// The expectations, the fidelity and the truncation.
+fn figures(run: &CircuitRun) -> Vec<String> {
+    let estimate = |value: f64, stderr: f64| {
+        if stderr > 0.0 { format!("{value:.6} ± {stderr:.6}") } else { format!("{value:.6}") }
+    };
+    let expectations = run.expectations.iter();
+    let mut lines: Vec<_> = expectations
+        .map(|one| format!("<{}> = {}", one.observable, estimate(one.value, one.stderr)))
+        .collect();
+    if let Some(fidelity) = run.fidelity_vs_ideal {
+        let fidelity = estimate(fidelity, run.fidelity_stderr.unwrap_or(0.0));
+        lines.push(format!("fidelity {fidelity} against the state without noise"));
+    }
+    if let Some(mps) = &run.mps {
+        let (bond, kept) = (mps.mps_max_bond_used, mps.mps_fidelity_estimate);
+        lines.push(format!("largest bond {bond}; truncation kept a fidelity of about {kept:.6}"));
+    }
     lines
 }

@@ -110,6 +110,7 @@ impl Tool for MitigateZne {
             shots,
             seed,
             backend: self.backend,
+            memory_limit: cx.most_memory(),
             max_bond: max_bond.map(|bond| bond.0.try_into().unwrap_or(usize::MAX)),
             ..Options::default()
         };

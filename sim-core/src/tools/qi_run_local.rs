@@ -1,14 +1,13 @@
 use std::collections::BTreeMap;
 
 use ketlab_circuit::{BitRegister, Instruction, Op};
-use ketlab_sim::Options;
+use ketlab_sim::{Backend, Options, Run};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::run_circuit::truncation;
 use crate::{Bounded, Context, Effect, Failure, Seed, Tool, Toolset};
-
-const BACKEND: &str = "ketlab state vector (local emulator)";
 
 const BIT_ORDER: &str = "results: each qubit's last outcome (0 if never measured), q[0] rightmost; \
                          bit_results: the bit variables, bit 0 rightmost";
@@ -27,8 +26,23 @@ pub struct QiRunLocal {
     pub number_of_shots: Bounded<1>,
     /// Fixes the shots. One is drawn and returned if it is absent.
     pub seed: Option<Seed>,
+    /// As in `run_circuit`. `auto` is the state vector whenever that fits.
+    #[serde(default = "auto")]
+    pub backend: Backend,
     /// Give up after this long. The default is the ceiling `max_seconds`.
     pub max_seconds: Option<f64>,
+}
+
+fn auto() -> Backend {
+    Backend::Auto
+}
+
+fn state_of(backend: Backend) -> &'static str {
+    match backend {
+        Backend::Auto | Backend::Dense => "state vector",
+        Backend::Stabilizer => "stabilizer tableau",
+        Backend::Mps => "matrix product state",
+    }
 }
 
 fn default_shots() -> Bounded<1> {
@@ -57,12 +71,16 @@ impl Tool for QiRunLocal {
     type Output = LocalRun;
 
     async fn run(&mut self, cx: &mut Context<'_>) -> Result<LocalRun, Failure> {
-        let name_backend = |failure| Failure { backend: Some(BACKEND.to_owned()), ..failure };
-        self.emulate(cx).await.map_err(name_backend)
+        let result = self.emulate(cx).await;
+        result.map_err(|failure| Failure { backend: Some(self.backend_name()), ..failure })
     }
 }
 
 impl QiRunLocal {
+    fn backend_name(&self) -> String {
+        format!("ketlab {} (local emulator)", state_of(self.backend))
+    }
+
     async fn emulate(&mut self, cx: &mut Context<'_>) -> Result<LocalRun, Failure> {
         cx.limit_seconds(self.max_seconds)?;
         let (parsed, source) = cx.circuit("circuit", &mut self.circuit, &mut self.path).await?;
@@ -78,8 +96,11 @@ impl QiRunLocal {
             reported: true,
         });
         copy_outcomes(&mut circuit.body, first_copy);
-        let options = Options { shots, seed, ..Options::default() };
-        let mut counts = cx.simulate(&circuit, source, options)?.counts;
+        let mut options = Options { shots, seed, backend: self.backend, ..Options::default() };
+        options.backend = cx.choose_backend(&circuit, &options);
+        self.backend = options.backend;
+        let Run { mut counts, mps, .. } = cx.simulate(&circuit, source, options)?;
+        cx.warnings.extend(mps.and_then(truncation));
         if !measured {
             cx.warnings.push("The circuit measures nothing, so every shot reads all zeros.".into());
             counts = vec![("0".repeat(n_qubits + n_bits), shots)];
@@ -95,7 +116,7 @@ impl QiRunLocal {
         }
         cx.manifest.parameters =
             json!({ "number_of_shots": shots, "seed": seed, "precision": "f64" });
-        cx.manifest.estimator = "independent shots of an ideal state vector".into();
+        cx.manifest.estimator = format!("independent shots of an ideal {}", state_of(self.backend));
         cx.manifest.add_units(&[("results", "shots"), ("probabilities", "share of the shots")]);
         let share = |(key, count): (&String, &u64)| (key.clone(), *count as f64 / shots as f64);
         Ok(LocalRun {
@@ -104,7 +125,7 @@ impl QiRunLocal {
             bit_results,
             shots_requested: shots,
             shots_done: shots,
-            backend: BACKEND.to_owned(),
+            backend: self.backend_name(),
             seed,
             bit_order: BIT_ORDER.to_owned(),
         })

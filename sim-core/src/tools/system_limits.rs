@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use ketlab_sim::{Precision, max_dense_qubits};
+use ketlab_sim::{MAX_DENSITY_QUBITS, Precision, max_dense_qubits};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +22,10 @@ pub struct Limits {
     /// The largest state vector in f64, working copies counted.
     pub max_qubits_dense: u32,
     pub max_qubits_dense_f32: u32,
+    /// Up to here, noise is exact by density matrix. Above, some figures have standard errors.
+    pub max_qubits_density_matrix: usize,
+    /// Of any circuit. The backends stabilizer and mps go on past the dense limits, as memory allows.
+    pub max_qubits: usize,
     pub threads: usize,
     /// Set when ketlab starts; no tool can raise them.
     pub ceilings: BTreeMap<String, u64>,
@@ -43,6 +47,8 @@ impl Tool for SystemLimits {
             threshold_pct: KEPT_FREE,
             max_qubits_dense: max_dense_qubits(usable, Precision::F64),
             max_qubits_dense_f32: max_dense_qubits(usable, Precision::F32),
+            max_qubits_density_matrix: MAX_DENSITY_QUBITS,
+            max_qubits: ketlab_circuit::limits::MAX_QUBITS,
             threads: machine.threads,
             ceilings: Ceiling::ALL.iter().map(in_force).collect(),
         })

@@ -53,6 +53,8 @@ pub struct Options {
     /// How many amplitudes, and how many exact probabilities, to list.
     pub top_k: usize,
     pub exact_distribution: bool,
+    /// How many exact probabilities to list, if not `top_k`.
+    pub distribution_size: Option<usize>,
     pub state_views: bool,
     /// Asks for [`Run::density`] and [`Run::entropies`].
     pub entanglement_views: bool,
@@ -65,6 +67,12 @@ pub struct Options {
     pub observables: Vec<Observable>,
 }
 
+impl Options {
+    pub(crate) fn listed_outcomes(&self) -> usize {
+        self.distribution_size.unwrap_or(self.top_k)
+    }
+}
+
 impl Default for Options {
     fn default() -> Self {
         Self {
@@ -73,6 +81,7 @@ impl Default for Options {
             precision: Precision::F64,
             top_k: 1,
             exact_distribution: false,
+            distribution_size: None,
             state_views: false,
             entanglement_views: false,
             memory_limit: 1 << 30,

@@ -46,7 +46,12 @@ pub(crate) fn run_on<T: Real>(
     let branches = !matches!(cursor.advance(&mut vector, share)?, Stop::End);
 
     let distribution = if exact {
-        Some(walk::distribution(cursor.clone(), &mut vector, options.top_k, budget.branches)?)
+        Some(walk::distribution(
+            cursor.clone(),
+            &mut vector,
+            options.listed_outcomes(),
+            budget.branches,
+        )?)
     } else {
         None
     };

@@ -32,7 +32,7 @@ mod tests;
 mod walk;
 
 pub use api::*;
-pub use choice::choose_backend;
+pub use choice::{choose_backend, large_backend};
 pub use density::{MAX_DENSITY_QUBITS, density_matrix, state_vector};
 pub use ending::{MAX_NOISY_DISTRIBUTION_BITS, commonest};
 pub use error::Error;
@@ -61,9 +61,12 @@ pub fn memory_need(circuit: &Circuit, options: &Options) -> MemoryNeed {
     }
 }
 
-/// With a backend other than `Auto`, and with noise only if it does something.
+/// With a backend other than `Auto`, a precision that it has, and noise only if it does something.
 fn settled(circuit: &Circuit, options: &Options) -> Options {
     let mut settled = Options { backend: choose_backend(circuit, options), ..options.clone() };
+    if settled.backend != Backend::Dense {
+        settled.precision = Precision::F64;
+    }
     settled.noise.take_if(|noise| !noise.mixes() && !noise.misreads());
     settled
 }

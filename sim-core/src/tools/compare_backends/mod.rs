@@ -5,7 +5,7 @@ mod submit;
 
 use std::collections::BTreeMap;
 
-use ketlab_sim::Options;
+use ketlab_sim::{Backend, Options};
 use ketlab_stats::Distances;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -154,8 +154,13 @@ fn check_count(name: &str, count: usize) -> Result<(), Failure> {
 
 /// The whole exact distribution, likeliest first.
 fn ideal(cx: &Context, logical: &Logical) -> Result<Vec<(String, f64)>, Failure> {
-    let options =
+    let mut options =
         Options { top_k: MAX_IDEAL_OUTCOMES + 1, exact_distribution: true, ..Options::default() };
+    // A matrix product state may be truncated, and is then no ideal to compare with.
+    let auto = Options { backend: Backend::Auto, ..options.clone() };
+    if cx.choose_backend(&logical.circuit, &auto) == Backend::Stabilizer {
+        options.backend = Backend::Stabilizer;
+    }
     let run = cx.simulate(&logical.circuit, logical.source, options)?;
     let outcomes = run.distribution.map(|exact| exact.top).unwrap_or_default();
     if outcomes.len() > MAX_IDEAL_OUTCOMES {

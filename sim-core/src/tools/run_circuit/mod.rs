@@ -25,7 +25,9 @@ impl Tool for RunCircuit {
         let (parsed, source) = cx.circuit("qasm", &mut qasm, &mut self.path).await?;
         let circuit = &parsed.circuit;
         let options = self.options(circuit.n_qubits(), seed)?;
-        let run = cx.simulate(circuit, source, options.clone())?;
+        let run = cx
+            .simulate(circuit, source, options.clone())
+            .map_err(|failure| self.advise(failure, cx, circuit, &options))?;
         (self.qasm, self.backend) = (qasm, run.backend);
 
         self.describe(cx, circuit, &run);

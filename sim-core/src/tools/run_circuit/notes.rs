@@ -1,11 +1,14 @@
 //! What a run's manifest and warnings say of it.
 
 use ketlab_circuit::Circuit;
-use ketlab_sim::{Backend, MAX_LISTED_QUBITS, Method, MpsReport, Placement, Precision, Run};
+use ketlab_sim::{
+    Backend, MAX_LISTED_QUBITS, Method, MpsReport, Options, Placement, Precision, Run,
+    large_backend,
+};
 use serde_json::json;
 
 use super::RunCircuit;
-use crate::Context;
+use crate::{Context, Failure};
 
 const BRANCHES: &str =
     "with mid-circuit measurement, reset or classical control, each shot has a state of its own";
@@ -34,6 +37,36 @@ impl RunCircuit {
                     .into(),
             );
         }
+    }
+
+    /// Adds to a refusal by the dense backend which backend would take the circuit.
+    pub(super) fn advise(
+        &self,
+        mut failure: Failure,
+        cx: &Context,
+        circuit: &Circuit,
+        options: &Options,
+    ) -> Failure {
+        let auto =
+            || cx.choose_backend(circuit, &Options { backend: Backend::Auto, ..options.clone() });
+        let is_dense = || cx.choose_backend(circuit, options) == Backend::Dense;
+        let advice = match failure.code.as_str() {
+            "too_large" if self.backend == Backend::Dense && auto() != Backend::Dense => {
+                large_backend(circuit, options)
+            }
+            "out_of_time"
+                if is_dense() && large_backend(circuit, options) == Backend::Stabilizer =>
+            {
+                Backend::Stabilizer
+            }
+            _ => return failure,
+        };
+        failure.message.push_str(if advice == Backend::Stabilizer {
+            ". This is a Clifford circuit, which the backend `stabilizer` runs exactly"
+        } else {
+            ". The backend `mps` takes this many qubits if their entanglement is modest"
+        });
+        failure
     }
 
     fn fill_manifest(&self, cx: &mut Context, circuit: &Circuit, run: &Run) {
@@ -164,7 +197,7 @@ pub(crate) fn truncation(
     (fidelity_estimate < 0.999).then(|| {
         format!(
             "The state was truncated at bond {max_bond_used} to an estimated fidelity of \
-             {fidelity_estimate:.4}, so every figure is approximate; raise `max_bond`, or use an exact backend."
+             {fidelity_estimate:.4}, so every figure is approximate; run_circuit with a larger `max_bond` truncates less."
         )
     })
 }

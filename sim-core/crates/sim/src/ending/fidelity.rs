@@ -87,8 +87,9 @@ impl Fidelity {
 
     pub fn estimate(&self, values: &[Estimate]) -> Estimate {
         let spared = values[0].value.powi(2);
+        let doubt = values[0].stderr * (2.0 * values[0].value.abs() + values[0].stderr);
         if self.samples.is_empty() {
-            return Estimate::exact(spared.min(1.0));
+            return Estimate { value: spared.min(1.0), stderr: doubt };
         }
         let count = self.samples.len() as f64;
         let terms =
@@ -96,7 +97,7 @@ impl Fidelity {
         let mean = terms.clone().sum::<f64>() / count;
         let squares: f64 = terms.map(|term| (term - mean).powi(2)).sum();
         // Counting one more sample that is off by 1 allows for large terms that are too rare to be drawn.
-        let stderr = self.weight * ((squares + 1.0) / (count * (count - 1.0))).sqrt();
+        let stderr = doubt + self.weight * ((squares + 1.0) / (count * (count - 1.0))).sqrt();
         let value = (spared + self.weight * mean).clamp(0.0, 1.0);
         // Damping on many qubits can leave no estimate at all, and a weight that overflows.
         if stderr < 1.0 {

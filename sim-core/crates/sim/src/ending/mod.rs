@@ -151,7 +151,7 @@ impl<'a> Ending<'a> {
     }
 
     pub fn memory_need(&self) -> MemoryNeed {
-        let exact_distribution = self.options.exact_distribution && !self.is_static;
+        let exact_distribution = self.options.exact_distribution;
         let options = Options { exact_distribution, ..self.sampling() };
         let mut need = dispatch::memory_need(self.engine_circuit(), &options);
         if self.has_density {
@@ -170,7 +170,8 @@ impl<'a> Ending<'a> {
         for_flips.long_jump();
         for_fidelity.jump();
 
-        let start = if options.exact_distribution && self.rewrites() { 0.4 } else { 0.0 };
+        let is_apart = self.rewrites() || self.has_density;
+        let start = if options.exact_distribution && is_apart { 0.4 } else { 0.0 };
         let distribution = (start > 0.0).then(|| self.distribution(&stage(progress, 0.0, start)));
         let distribution = distribution.transpose()?;
 
@@ -269,13 +270,13 @@ impl<'a> Ending<'a> {
             options.backend = Backend::Dense;
         }
         let flips = Flips::new(&finals, self.noise, self.squeeze.flips());
-        let (circuit, top_k) = if self.flips_bits() {
+        let (circuit, size) = if self.flips_bits() {
             (&finals.circuit, flips.outcomes_needed()?)
         } else {
             (self.circuit, self.options.top_k)
         };
-        let run =
-            dispatch::run(circuit, &Options { top_k, ..options }, &stage(progress, 0.0, 0.9))?;
+        options.distribution_size = Some(size);
+        let run = dispatch::run(circuit, &options, &stage(progress, 0.0, 0.9))?;
         let ideal = run.distribution.ok_or_else(|| {
             Error::Unsupported("this run has no exact distribution; use the sampled counts".into())
         })?;

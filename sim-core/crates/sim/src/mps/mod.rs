@@ -114,8 +114,12 @@ impl Job<'_> {
         let branches = !matches!(cursor.advance(&mut mps, share)?, Stop::End);
         if exact {
             let start = branches.then(|| mps.save()).transpose()?;
-            let distribution =
-                walk::distribution(cursor.clone(), &mut mps, options.top_k, branch_bytes);
+            let distribution = walk::distribution(
+                cursor.clone(),
+                &mut mps,
+                options.listed_outcomes(),
+                branch_bytes,
+            );
             run.distribution = Some(distribution?);
             start.map(|start| mps.restore(&start)).transpose()?;
         }

@@ -27,7 +27,7 @@ impl NoisyCircuit<'_> {
         };
         let viewed: Vec<usize> = (0..qubits.min(DensityView::MAX_QUBITS)).collect();
         let view = || DensityView { qubits: viewed.len(), matrix: density.matrix(&viewed) };
-        let distribution = || self.distribution(&chances, options.top_k);
+        let distribution = || self.distribution(&chances, options.listed_outcomes());
         Ok(Run {
             counts: self.shots_from(&chances, options.seed, meter)?.into_iter().collect(),
             distribution: options.exact_distribution.then(distribution).transpose()?,

@@ -87,7 +87,10 @@ impl Job<'_> {
         let mut run =
             Run { counts: spell(counts, plan.shown.len(), meter, 0.5)?, ..Run::default() };
         if options.exact_distribution {
-            run.distribution = Some(Distribution { top: self.lowest(&support)?, missing: 0.0 });
+            run.distribution = Some(Distribution {
+                top: self.lowest(&support, options.listed_outcomes())?,
+                missing: 0.0,
+            });
         }
 
         let state = Settled { plan, tableau: &tableau, meter };
@@ -100,7 +103,7 @@ impl Job<'_> {
         if qubits.len() <= MAX_LISTED_QUBITS {
             run.state = Some(state.summary(&support, options)?);
         } else {
-            run.top_states = Some(self.lowest(&support)?);
+            run.top_states = Some(self.lowest(&support, options.top_k)?);
             run.wide_bloch = options.state_views.then(|| state.bloch()).transpose()?;
         }
         run.expectations = state.estimates(&options.observables, &mut random)?;
@@ -108,8 +111,8 @@ impl Job<'_> {
         Ok(run)
     }
 
-    fn lowest(&self, support: &Support) -> Result<Vec<(String, f64)>, Error> {
-        let lowest: Vec<(Bits, f64)> = support.lowest(self.options.top_k, self.meter)?;
+    fn lowest(&self, support: &Support, most: usize) -> Result<Vec<(String, f64)>, Error> {
+        let lowest: Vec<(Bits, f64)> = support.lowest(most, self.meter)?;
         spell(lowest, support.bits.len(), self.meter, 0.0)
     }
 
@@ -137,7 +140,7 @@ impl Job<'_> {
             let (cursor, mut walker) = (Cursor::new(program), Walker::new(plan, meter));
             let budget = self.room.for_branches();
             run.distribution =
-                Some(walk::distribution(cursor, &mut walker, options.top_k, budget)?);
+                Some(walk::distribution(cursor, &mut walker, options.listed_outcomes(), budget)?);
         }
         run.counts = tally.counts()?;
         Ok(run)

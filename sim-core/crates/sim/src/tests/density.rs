@@ -133,10 +133,8 @@ fn mixture(circuit: &Circuit, noise: &Noise) -> Mixture {
     run(&circuit.body, [(Bits(vec![false; circuit.n_bits()]), rho)].into(), noise)
 }
 
-/// After the whole circuit and then the noise at the end.
-pub fn matrix(circuit: &Circuit, noise: &Noise) -> Matrix {
-    let mut rho = mixture(circuit, noise).into_values().reduce(|sum, rho| sum + rho).unwrap();
-    for qubit in 0..circuit.n_qubits() {
+fn after_end(mut rho: Matrix, noise: &Noise) -> Matrix {
+    for qubit in 0..rho.nrows().ilog2() as usize {
         for &one in &noise.at_end {
             rho = channel(&rho, kraus(one), &[qubit]);
         }
@@ -144,8 +142,20 @@ pub fn matrix(circuit: &Circuit, noise: &Noise) -> Matrix {
     rho
 }
 
+/// After the whole circuit and then the noise at the end.
+pub fn matrix(circuit: &Circuit, noise: &Noise) -> Matrix {
+    after_end(mixture(circuit, noise).into_values().reduce(|sum, rho| sum + rho).unwrap(), noise)
+}
+
 pub fn distribution(circuit: &Circuit, noise: &Noise) -> BTreeMap<String, f64> {
-    let mixture = mixture(circuit, noise);
+    distribution_after(circuit, &[], noise)
+}
+
+/// Of the circuit, then the noise at the end, then `last`.
+pub fn distribution_after(circuit: &Circuit, last: &[Op], noise: &Noise) -> BTreeMap<String, f64> {
+    let ended =
+        mixture(circuit, noise).into_iter().map(|(bits, rho)| (bits, after_end(rho, noise)));
+    let mixture = run(&super::build::block(last.to_vec()), ended.collect(), noise);
     let key = |bits: Bits| bits.0.iter().rev().map(|&bit| if bit { '1' } else { '0' }).collect();
     mixture.into_iter().map(|(bits, rho)| (key(bits), rho.diag().sum().re)).collect()
 }

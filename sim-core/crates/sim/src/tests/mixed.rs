@@ -65,7 +65,7 @@ fn random_observable(random: &mut Random, qubits: usize, decay: f64) -> Observab
     Observable { terms: (0..3).map(term).collect(), decay }
 }
 
-fn expectation(rho: &Array2<Complex64>, observable: &Observable) -> f64 {
+pub fn expectation(rho: &Array2<Complex64>, observable: &Observable) -> f64 {
     let term = |Term { weight, factors }: &Term| {
         let mut product = rho.clone();
         for &(qubit, pauli) in factors {

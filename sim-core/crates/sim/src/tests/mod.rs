@@ -1,5 +1,6 @@
 //! Checks against a slow plain simulator and closed forms.
 
+mod backends;
 pub(crate) mod build;
 mod chains;
 mod density;

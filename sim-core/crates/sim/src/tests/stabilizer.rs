@@ -52,7 +52,7 @@ fn observables(qubits: usize, decay: f64) -> Vec<Observable> {
     sums.map(|terms| Observable { terms: terms.to_vec(), decay }).collect()
 }
 
-fn assert_near(found: Estimate, expected: f64, context: &str) {
+pub fn assert_near(found: Estimate, expected: f64, context: &str) {
     let is_near = (found.value - expected).abs() <= 5.0 * found.stderr + 1e-12;
     assert!(is_near, "{context}: {found:?} is not {expected}");
 }
@@ -119,12 +119,12 @@ pub fn clifford(random: &mut Random, qubits: &[usize]) -> Op {
     }
 }
 
-fn cliffords(random: &mut Random, qubits: &[usize], count: usize) -> Vec<Op> {
+pub fn cliffords(random: &mut Random, qubits: &[usize], count: usize) -> Vec<Op> {
     (0..count).map(|_| clifford(random, qubits)).collect()
 }
 
 /// Gates among measurements, resets and classical control on three bits.
-fn dynamic(random: &mut Random, qubits: &[usize], count: usize, depth: usize) -> Vec<Op> {
+pub fn dynamic(random: &mut Random, qubits: &[usize], count: usize, depth: usize) -> Vec<Op> {
     let op = |_| {
         let qubit = qubits[random.random_range(0..qubits.len())];
         let [bit, other] = [0; 2].map(|_| random.random_range(0..3));
