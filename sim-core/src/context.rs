@@ -214,6 +214,7 @@ impl<'a> Context<'a> {
             sim::Error::Stopped => self.stopped(),
             sim::Error::Circuit(fault) => Failure::in_source(&fault, source),
             sim::Error::Unsupported(message) => Failure::new("unsupported", message),
+            sim::Error::TooEntangled { .. } => Failure::new("too_entangled", error.to_string()),
             other => Failure::new("too_large", other.to_string()),
         }
     }

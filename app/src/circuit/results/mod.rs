@@ -170,7 +170,10 @@ fn readings(Simulation { run, caveat, .. }: &Simulation) -> AnyView {
         };
         let is_truncated = run.mps.as_ref().is_some_and(|mps| mps.mps_discarded_weight > 1e-12);
         let error = (stderr > 0.0 || !is_truncated).then_some(error);
-        let value = format!("{:.6}", (value * 1e6).round() / 1e6 + 0.0);
+        // An estimate ends with its error's second digit.
+        let places = (1.0 - stderr.log10().floor()).clamp(0.0, 6.0) as usize;
+        let scale = 10_f64.powi(places as i32);
+        let value = format!("{:.places$}", (value * scale).round() / scale + 0.0);
         view! { <div><dt>{name}</dt><dd><strong>{value}</strong>" "<span class="muted">{error}</span></dd></div> }
     };
     let fidelity = run.fidelity_vs_ideal.map(|fidelity| {

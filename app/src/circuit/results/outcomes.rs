@@ -2,7 +2,6 @@
 
 use leptos::prelude::*;
 use sim_core::plot::{self, Canvas, Outcome, abbreviate, grouped, percent, significant};
-use sim_core::sim::Backend;
 
 use super::{BRANCHES, Drawn, Table, figure};
 use crate::circuit::jobs::Simulation;
@@ -64,8 +63,8 @@ pub fn probabilities(simulation: &Simulation, _: Canvas) -> Drawn {
     };
     let source = if has_errors && run.large.is_some() {
         "The most frequent outcomes, with their shares of the shots."
-    } else if run.backend == Backend::Mps && run.large.is_some() {
-        "The likeliest states that a search found, just before the final measurements."
+    } else if run.large.as_ref().is_some_and(|large| large.top_k_proven == Some(false)) {
+        "The likeliest states that a search found just before the final measurements; it may have missed some."
     } else {
         "The likeliest states just before the final measurements."
     };
@@ -80,7 +79,7 @@ pub fn probabilities(simulation: &Simulation, _: Canvas) -> Drawn {
 }
 
 /// A bit string. A long one opens to show all its digits.
-pub fn key_view(key: &str) -> AnyView {
+fn key_view(key: &str) -> AnyView {
     if key.len() <= KEY_DIGITS {
         return view! { <span class="key">{key.to_owned()}</span> }.into_any();
     }

@@ -3,7 +3,6 @@
 use leptos::prelude::*;
 use sim_core::plot::{self, Canvas, decimal, grouped};
 
-use super::outcomes::key_view;
 use super::{BRANCHES, Drawn, NOT_COMPUTED, Table, figure};
 use crate::circuit::jobs::Simulation;
 use crate::parts::{MOST_ROWS, counted};
@@ -65,7 +64,7 @@ pub fn density(simulation: &Simulation, canvas: Canvas) -> Drawn {
         .collect();
     entries.sort_by_key(|&(.., re, im)| (-1e9 * re.hypot(im)).round() as i64);
     let row = |&(row, column, re, im): &(usize, usize, f64, f64)| {
-        let entry = key_view(&format!("{row:0kept$b}, {column:0kept$b}"));
+        let entry = format!("{row:0kept$b}, {column:0kept$b}").into_any();
         (entry, [re.hypot(im), re, im].map(decimal).to_vec())
     };
     let table = Table {
