@@ -26,7 +26,9 @@ impl<T: Real> StateVector<'_, T> {
                     (row.get::<T>(lane as usize).norm_sqr() / total).into()
                 });
             }
-            near.iter().for_each(|&position| blur::<T>(batch, position, flips));
+            for &position in &near {
+                blur::<T>(batch, position, flips);
+            }
         }
         for position in far {
             for part in rows.chunks_mut(2 << (position - T::LANE_BITS)) {

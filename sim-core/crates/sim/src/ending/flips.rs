@@ -187,7 +187,9 @@ impl<'a> Flips<'a> {
             let index =
                 values.iter().rev().fold(0, |high, digit| 2 * high + usize::from(digit & 1));
             let mut rest = self.template(rest);
-            columns.iter().for_each(|&(column, _)| rest[column] = b'0');
+            for &(column, _) in &columns {
+                rest[column] = b'0';
+            }
             tables.entry(rest).or_insert_with(|| vec![0.0; 1 << bits])[index] += chance;
             self.check_size(tables.len())?;
         }

@@ -26,7 +26,7 @@ impl Squeeze {
 
     /// The chance that 0 becomes 1, and that 1 becomes 0.
     pub fn flips(self) -> [f64; 2] {
-        let chances = [-self.lift, self.lift].map(|lift| (1.0 - self.scales[2] + lift) / 2.0);
+        let chances = [-self.lift, self.lift].map(|lift| f64::midpoint(1.0 - self.scales[2], lift));
         // What rounding leaves of a zero would list states that cannot occur.
         chances.map(|chance| if chance < f64::EPSILON { 0.0 } else { chance.min(1.0) })
     }
