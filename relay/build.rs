@@ -62,19 +62,12 @@ fn build_app(root: &Path, out: &Path, bound: &Path) -> Result<()> {
     // A nested cargo waits for ever on the outer one's lock unless it has directories of its own.
     let build = out.ancestors().find(|folder| folder.ends_with("build"));
     let target = build.and_then(|build| build.ancestors().nth(2)).unwrap_or(out).join("web-build");
+    let (profile, folder) =
+        if env::var("PROFILE")? == "release" { ("web", "web") } else { ("dev", "debug") };
     run(Command::new(env::var("CARGO")?)
         .current_dir(root)
-        .args([
-            "build",
-            "--locked",
-            "-p",
-            "ketlab-app",
-            "--bins",
-            "--profile",
-            "web",
-            "--target",
-            TARGET,
-        ])
+        .args(["build", "--locked", "-p", "ketlab-app", "--bins"])
+        .args(["--profile", profile, "--target", TARGET])
         .env("CARGO_TARGET_DIR", &target)
         .env("CARGO_BUILD_BUILD_DIR", &target)
         // The inherited flags would override `.cargo/config.toml`, and are meant for the host.
@@ -85,7 +78,7 @@ fn build_app(root: &Path, out: &Path, bound: &Path) -> Result<()> {
     }
     for binary in ["page", "worker"] {
         Bindgen::new()
-            .input_path(target.join(TARGET).join("web").join(format!("{binary}.wasm")))
+            .input_path(target.join(TARGET).join(folder).join(format!("{binary}.wasm")))
             .web(true)?
             .omit_default_module_path(false)
             .remove_name_section(true)

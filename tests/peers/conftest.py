@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from offline import offline_environment
 
-ROOT = Path(__file__).parents[2]
+# What `tests/run` builds.
+BUILT = Path(__file__).parents[2] / "target/debug"
 
 
 @pytest.fixture
@@ -23,13 +24,18 @@ def home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def ketlab(home):
-    return os.environ.get("KETLAB_BINARY", str(ROOT / "target/release/ketlab"))
+    return os.environ.get("KETLAB_BINARY", str(BUILT / "ketlab"))
+
+
+@pytest.fixture
+def examples():
+    return BUILT / "examples"
 
 
 @pytest.fixture
 def stand_ins(home):
     """Fresh stand-in services: what each says of itself, by name."""
-    binary = os.environ.get("KETLAB_STAND_INS", ROOT / "target/release/stand-ins")
+    binary = os.environ.get("KETLAB_STAND_INS", BUILT / "stand-ins")
     with subprocess.Popen([binary], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         yield json.loads(process.stdout.readline())
 

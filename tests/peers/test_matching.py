@@ -2,25 +2,21 @@
 
 import json
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pymatching
 import pytest
 from qec_peers import memory_circuit
 
-ROOT = Path(__file__).parents[2]
-EXAMPLE = ["cargo", "run", "--release", "--locked", "--quiet", "-p", "ketlab-qec", "--example", "weights"]
-
 
 @pytest.mark.parametrize(
     ("distance", "p", "shots"), [(5, 0.001, 20000), (11, 0.001, 5000), (17, 0.001, 2000), (11, 0.005, 2000)]
 )
-def test_weights_equal_pymatchings(distance, p, shots, tmp_path):
+def test_weights_equal_pymatchings(distance, p, shots, tmp_path, examples):
     circuit = memory_circuit(distance, distance, p)
     path = tmp_path / "memory.stim"
     circuit.to_file(path)
-    run = subprocess.run([*EXAMPLE, "--", path, str(shots)], cwd=ROOT, stdout=subprocess.PIPE, check=True)
+    run = subprocess.run([examples / "weights", path, str(shots)], stdout=subprocess.PIPE, check=True)
     ours = [json.loads(line) for line in run.stdout.splitlines()]
     assert len(ours) == shots
     assert sum(len(shot["events"]) for shot in ours) > shots
