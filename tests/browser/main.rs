@@ -108,7 +108,7 @@ async fn the_exported_site_keeps_its_records_in_the_browser() {
 }
 
 #[tokio::test]
-#[ignore = "needs the output of `trunk build`, named by KETLAB_TRUNK_DIST"]
+#[ignore = "needs the output of `trunk build --release`, named by KETLAB_TRUNK_DIST"]
 async fn trunks_build_keeps_its_records_in_the_browser() {
     let dist = std::env::var("KETLAB_TRUNK_DIST").expect("KETLAB_TRUNK_DIST names Trunk's output");
     visit(&host_files(dist.as_ref()).await, |page| journey_with_no_relay(page, User::new())).await;

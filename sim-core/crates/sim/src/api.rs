@@ -42,6 +42,13 @@ pub enum Method {
     Tableau,
 }
 
+impl Method {
+    /// The others compute in f64, whatever is asked.
+    pub fn has_f32(self) -> bool {
+        matches!(self, Self::StateVector | Self::Trajectories)
+    }
+}
+
 /// Told `(done, total)` as work goes on, possibly from any thread; answers false to stop it.
 pub type Progress<'a> = &'a (dyn Fn(u64, u64) -> bool + Sync);
 

@@ -26,8 +26,8 @@ impl RunCircuit {
         if self.max_bond.is_some() && run.backend != Backend::Mps {
             cx.warnings.push("`max_bond` had no effect: only the backend mps has bonds.".into());
         }
-        if self.precision == Precision::F32 && run.backend != Backend::Dense {
-            cx.warnings.push("The run is in f64: only the backend dense has f32.".into());
+        if self.precision == Precision::F32 && !run.method.has_f32() {
+            cx.warnings.push("The run is in f64: only state vectors have f32.".into());
         }
         if self.is_noisy() && self.noise_placement == Placement::End && circuit.is_dynamic() {
             cx.warnings.push(

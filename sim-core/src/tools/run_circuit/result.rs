@@ -191,11 +191,7 @@ impl CircuitRun {
             language: parsed.language,
             backend: run.backend,
             method: run.method,
-            precision: if run.backend == Backend::Dense {
-                options.precision
-            } else {
-                Precision::F64
-            },
+            precision: if run.method.has_f32() { options.precision } else { Precision::F64 },
             shots: options.shots,
             seed: options.seed,
             bit_order: BIT_ORDER.to_owned(),
