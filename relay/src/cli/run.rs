@@ -31,13 +31,13 @@ pub struct Run {
     /// Caps the bond of mps, which may truncate the state [default: as large as needed]
     #[arg(long, value_name = "N")]
     max_bond: Option<u64>,
-    /// depolarizing, bitflip, phaseflip, amplitude_damping or combined [default: ideal]
+    /// `depolarizing`, `bitflip`, `phaseflip`, `amplitude_damping` or `combined` [default: ideal]
     #[arg(long, value_name = "NAME")]
     noise_model: Option<String>,
     /// The strength of the noise, from 0 to 1
     #[arg(long, value_name = "P", value_parser = finite, allow_negative_numbers = true)]
     noise_p: Option<f64>,
-    /// end or after_each_gate [default: end]
+    /// `end` or `after_each_gate` [default: end]
     #[arg(long, value_name = "NAME")]
     noise_placement: Option<String>,
     /// The chance of a misread bit, or two chances: that 0 is read as 1, and 1 as 0

@@ -1,5 +1,7 @@
 //! The figures of error rates and of lines, parsed as XML and measured.
 
+#![cfg(test)]
+
 use std::collections::BTreeSet;
 
 use ketlab_plot::{

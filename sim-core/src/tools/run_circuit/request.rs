@@ -16,6 +16,7 @@ pub(crate) const MAX_OBSERVABLE_TERMS: usize = 100_000;
 /// measurement, reset and classical control are simulated. In every key, bit 0 is rightmost.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[expect(clippy::struct_excessive_bools, reason = "each is an argument of the tool")]
 pub struct RunCircuit {
     /// The circuit, in OpenQASM 2, OpenQASM 3 or cQASM 3.0. With no `measure`, all qubits are measured.
     pub qasm: Option<String>,
