@@ -108,7 +108,7 @@ async fn an_altered_record_is_marked_and_a_huge_one_is_abridged() {
         page.sees("#record", "more bytes").await;
         assert!(page.find("#record").await.text().await.unwrap().len() < 50_000);
         page.click("#open-in-circuit").await;
-        page.sees("#counts caption", "The 256 most frequent").await;
+        page.sees("#counts figcaption", "The 256 most frequent").await;
     })
     .await;
 }

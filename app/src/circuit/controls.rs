@@ -192,7 +192,9 @@ fn remedies(state: State, failure: &Failure) -> Vec<Remedy> {
         }
         ("too_entangled", _) => [stabilizer, Some(TRUNCATE)],
         ("out_of_time", _) => [stabilizer, None],
-        ("unsupported", Backend::Mps | Backend::Stabilizer) => [Some(USE_AUTO), None],
+        ("unsupported" | "not-clifford", Backend::Mps | Backend::Stabilizer) => {
+            [Some(USE_AUTO), None]
+        }
         _ => [None, None],
     };
     offers.into_iter().flatten().collect()

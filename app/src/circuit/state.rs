@@ -210,7 +210,7 @@ impl State {
                 Err(failure) if failure.code == "out_of_time" => {
                     return excuse("This takes too long for a live preview. Press Run.".to_owned());
                 }
-                Err(failure) if failure.location.is_some() => {
+                Err(failure) if is_in_code(&failure) => {
                     self.mark(&inputs, &failure);
                     return excuse(format!("No preview: {failure}."));
                 }
@@ -246,10 +246,13 @@ impl State {
 
     /// Underlines a fault that showed only when the circuit ran.
     fn mark(self, inputs: &Inputs, failure: &Failure) {
-        if failure.location.is_some()
-            && self.check.with_untracked(|check| check.source == inputs.source)
-        {
+        if is_in_code(failure) && self.check.with_untracked(|check| check.source == inputs.source) {
             self.check.update(|check| check.error = Some(failure.clone()));
         }
     }
+}
+
+/// A gate that one backend lacks is a matter for the settings, though the failure names its line.
+fn is_in_code(failure: &Failure) -> bool {
+    failure.location.is_some() && failure.code != "not-clifford"
 }
