@@ -8,6 +8,8 @@ from offline import offline_environment
 
 # What `tests/run` builds.
 BUILT = Path(__file__).parents[2] / "target/debug"
+# The benchmarks' client, which some tests use, would take the release.
+KETLAB = os.environ.setdefault("KETLAB_BINARY", str(BUILT / "ketlab"))
 
 
 @pytest.fixture
@@ -24,7 +26,7 @@ def home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def ketlab(home):
-    return os.environ.get("KETLAB_BINARY", str(BUILT / "ketlab"))
+    return KETLAB
 
 
 @pytest.fixture

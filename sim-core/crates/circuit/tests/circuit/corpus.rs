@@ -64,6 +64,6 @@ fn the_fixtures_give_their_answers() {
 
 #[test]
 #[ignore = "needs the shared corpus"]
-fn the_shared_corpus_gives_its_answers() {
+fn the_shared_corpus_gives_its_answers_on_the_reference() {
     check(&Path::new(&std::env::var("KETLAB_CORPUS").unwrap()).join("circuits"));
 }
